@@ -1,0 +1,125 @@
+"""How good a rule is, on starts that it has never seen."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from evobit import _checks
+from evobit._random import seed_from, stream
+from evobit._types import Floats, Seed
+from evobit.ca.batch import Batch, check_cells
+from evobit.ca.evaluator import Evaluator
+from evobit.ca.plans import with_counts
+from evobit.ca.rule import Automaton
+from evobit.ca.tasks import Task
+
+_Z = 1.959964  # 95 % of a normal distribution
+MAX_STATES = 10**13
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """The share of fresh starts solved, with its 95 % Wilson interval."""
+
+    mean: float
+    low: float
+    high: float
+    n_states: int
+
+    @classmethod
+    def of(cls, n_solved: int, n_states: int) -> "Accuracy":
+        mean, pull = n_solved / n_states, _Z**2 / n_states
+        centre = (mean + pull / 2) / (1 + pull)
+        reach = math.sqrt(pull * mean * (1 - mean) + pull**2 / 4) / (1 + pull)
+        low, high = max(0.0, centre - reach), min(1.0, centre + reach)
+        return cls(mean, min(mean, low), max(mean, high), n_states)
+
+    def __float__(self) -> float:
+        return self.mean
+
+    def __str__(self) -> str:
+        interval = f"95 % interval {self.low:.4f} to {self.high:.4f}"
+        return f"{self.mean:.4f} ({interval}; {self.n_states:,} fresh starts)"
+
+    def __format__(self, spec: str) -> str:
+        return format(self.mean, spec) if spec else str(self)
+
+    def __repr__(self) -> str:
+        return f"Accuracy({self})"
+
+
+def accuracy(
+    rule: Automaton,
+    task: str | Task = "density",
+    *,
+    n_cells: int = 149,
+    n_states: int = 100_000,
+    steps: int | None = None,
+    boundary: str = "periodic",
+    backend: str | None = None,
+    n_jobs: int | None = None,
+    random_state: Seed = None,
+) -> Accuracy:
+    """The share of unbiased starts that `rule` solves: the figure that the literature reports.
+
+    Starts are drawn as they are needed, so memory does not grow with `n_states`. None has equally
+    many 0s and 1s. One `random_state` gives every rule the same starts.
+
+    Examples
+    --------
+    >>> from evobit import ca
+    >>> round(accuracy(ca.published["gkl"], random_state=0).mean, 1)
+    0.8
+    """
+    evaluator = Evaluator(task, steps=steps, boundary=boundary, backend=backend, n_jobs=n_jobs)
+    batch = Batch.of_one(rule, steps, check_cells(n_cells))
+    n_states = _checks.integer("n_states", n_states, 1, MAX_STATES)
+    seed = fresh_seed(stream(seed_from(random_state), "accuracy"))
+    return Accuracy.of(int(evaluator.count_fresh(batch, n_states, n_cells, seed)[0]), n_states)
+
+
+def fresh_seed(rng: np.random.Generator) -> int:
+    return int.from_bytes(rng.bytes(8), "little")
+
+
+class DensityProfile(NamedTuple):
+    """The share solved at each share of 1s in the start, with 95 % intervals."""
+
+    density: Floats
+    mean: Floats
+    low: Floats
+    high: Floats
+
+
+def accuracy_by_density(
+    rule: Automaton,
+    task: str | Task = "density",
+    *,
+    n_cells: int = 149,
+    n_states: int = 1000,
+    steps: int | None = None,
+    boundary: str = "periodic",
+    n_jobs: int | None = None,
+    random_state: Seed = None,
+) -> DensityProfile:
+    """Try `n_states` starts at each count of 1s, but for an even split.
+
+    Beyond 149 cells, 150 counts are tried, closer together near one half.
+    """
+    evaluator = Evaluator(task, steps=steps, boundary=boundary, n_jobs=n_jobs)
+    batch = Batch.of_one(rule, steps, check_cells(n_cells))
+    _checks.require_memory("n_states", _checks.integer("n_states", n_states, 1), n_cells, 10)
+    counts = np.arange(n_cells + 1)
+    if n_cells > 149:
+        minorities = np.unique((np.cos(np.linspace(0, np.pi / 2, 75)) * ((n_cells - 1) // 2)).round())
+        counts = np.union1d(minorities, n_cells - minorities).astype(int)
+    counts = counts[2 * counts != n_cells]
+    rng = stream(seed_from(random_state), "profile")
+    points = []
+    for count in counts:
+        solved = evaluator.solved(batch, with_counts(np.full(n_states, count), n_cells, rng))
+        point = Accuracy.of(int(solved.sum()), n_states)
+        points.append((point.mean, point.low, point.high))
+    return DensityProfile(counts / n_cells, *np.array(points).T)

@@ -1,0 +1,93 @@
+"""Test plans: the starts that one generation is scored on."""
+
+import numpy as np
+from numpy.random import Generator
+
+from evobit import _checks, sampling
+from evobit._random import seed_from, stream
+from evobit._types import Bits, Floats, Indices, Seed
+from evobit.ca.batch import check_cells
+
+METHODS = ("random", "pca-rank", "mean-rank", "pca-kmeans")
+DISTRIBUTIONS = ("uniform", "unbiased")
+
+
+def make_plan(
+    method: str = "random",
+    *,
+    n_states: int = 100,
+    n_cells: int = 149,
+    distribution: str = "uniform",
+    pool_size: int = 100_000,
+    n_components: int = 10,
+    random_state: Seed = None,
+) -> Bits:
+    """An `(n_states, n_cells)` array of starts, each of which has a majority.
+
+    Parameters
+    ----------
+    method : {"random", "pca-rank", "mean-rank", "pca-kmeans"}
+        "pca-rank" is Najafi and Beigy's Model I, "mean-rank" their shortcut for it, and
+        "pca-kmeans" their Model II.
+    distribution : {"uniform", "unbiased"}
+        "uniform" draws a density for each start, then its cells. "unbiased" tosses fair coins.
+    pool_size, n_components
+        The starts that Model II clusters, and the principal components that it keeps.
+
+    Examples
+    --------
+    >>> make_plan("pca-rank", random_state=0).shape
+    (100, 149)
+    """
+    _checks.choice("method", method, METHODS)
+    _checks.choice("distribution", distribution, DISTRIBUTIONS)
+    n_states, n_cells = _checks.integer("n_states", n_states), check_cells(n_cells)
+    rng = stream(seed_from(random_state), "plans")
+    _checks.require_memory("the plan", n_states, n_cells, 2)
+    if method == "random" or n_states == 0:
+        return draw(n_states, n_cells, distribution, rng)
+    if method == "pca-kmeans":
+        _checks.integer("pool_size", pool_size, n_states)
+        _checks.require_memory("pool_size", pool_size, n_cells, 2 if n_cells <= 1000 else 10)
+        pool = draw(pool_size, n_cells, distribution, rng)
+        clusters = sampling.pick_by_cluster(pool, n_states, n_components=n_components, random_state=rng)
+        return pool[clusters.picks]
+    _checks.require_memory("a pool", sampling.POOL, n_cells, 6)
+    n_pools, together = -(-n_states // len(sampling.RANKS)), max(1, 4000 // max(n_cells, 100))
+    picked = []
+    for first in range(0, n_pools, together):
+        count = min(together, n_pools - first) * sampling.POOL
+        pools = draw(count, n_cells, distribution, rng).reshape(-1, sampling.POOL, n_cells)
+        picks = sampling.pick_by_rank(pools, by=method.removesuffix("-rank"))
+        picked.extend(pools[np.arange(len(pools))[:, None], picks])
+    return np.concatenate(picked)[:n_states]
+
+
+def draw(n_states: int, n_cells: int, distribution: str, rng: Generator) -> Bits:
+    densities = rng.random(n_states) if distribution == "uniform" else np.full(n_states, 0.5)
+    return with_densities(densities, n_cells, rng)
+
+
+def with_densities(densities: Floats, n_cells: int, rng: Generator) -> Bits:
+    """A start for each density, whose cells are 1 with that probability, to the nearest 1/256."""
+    size = len(densities) * n_cells
+    noise = rng.bit_generator.random_raw(-(-size // 8)).view(np.uint8)[:size].reshape(-1, n_cells)
+    levels = np.rint(densities * 256)
+    starts: Bits = np.less(noise, levels.clip(0, 255).astype(np.uint8)[:, None], out=noise.view(bool))
+    starts = starts.view(np.uint8)
+    starts[levels >= 256] = 1
+    if n_cells % 2 == 0 and (tied := starts.sum(axis=1, dtype=np.uint32) == n_cells // 2).any():
+        starts[tied] = with_densities(densities[tied], n_cells, rng)
+    return starts
+
+
+def with_counts(counts: Indices, n_cells: int, rng: Generator) -> Bits:
+    """A start for each count, with exactly that many 1s."""
+    starts = with_densities(counts / n_cells, n_cells, rng)
+    excess = starts.sum(axis=1, dtype=np.int32) - counts
+    # Mending a near miss, at places that all have an equal chance, is faster than a shuffle.
+    while (rows := np.flatnonzero(excess)).size:
+        cells, surplus = rng.integers(n_cells, size=len(rows)), excess[rows] > 0
+        excess[rows] -= starts[rows, cells].astype(np.int32) - ~surplus
+        starts[rows, cells] = ~surplus
+    return starts

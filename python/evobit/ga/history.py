@@ -1,0 +1,87 @@
+"""What each generation looked like."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple, overload
+
+import numpy as np
+
+from evobit._types import Array, Floats, Mask, Table
+
+
+class Record(NamedTuple):
+    """One generation. Its fitness figures chose the genomes, so they are not accuracy."""
+
+    generation: int
+    best: float
+    mean: float
+    worst: float
+    best_size: int
+    """The bits that are set in the best genome."""
+    diversity: float
+    """The share of bits in which two genomes differ, on average."""
+
+    @classmethod
+    def of(cls, generation: int, population: Mask, fitness: Floats, best: int) -> "Record":
+        scored = fitness[np.isfinite(fitness)]
+        figures = (scored.max(), scored.mean(), scored.min()) if scored.size else (np.nan,) * 3
+        n, n_bits = population.shape
+        ones = population.sum(axis=0)
+        diversity = 2 * (ones @ (n - ones)) / max(1, n * (n - 1) * n_bits)
+        top, mean, worst = map(float, figures)
+        return cls(generation, top, mean, worst, int(population[best].sum()), float(diversity))
+
+
+class History(Sequence[Record]):
+    """A `Record` for each generation. `history.best`, and so on, give a field as an array."""
+
+    def __init__(self, records: Iterable[Record] = ()) -> None:
+        self._records = list(records)
+        self._length = len(self._records)
+
+    def extended(self, record: Record) -> "History":
+        """This history and one more record. The two share a list, so this takes constant time."""
+        longer = History()
+        longer._records = self._records if len(self._records) == len(self) else list(self)
+        longer._records.append(record)
+        longer._length = len(self) + 1
+        return longer
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[Record]:
+        return islice(self._records, self._length)
+
+    @overload
+    def __getitem__(self, index: int) -> Record: ...
+    @overload
+    def __getitem__(self, index: slice) -> "History": ...
+    @overload
+    def __getitem__(self, index: str) -> Array: ...
+    def __getitem__(self, index: int | slice | str) -> "Record | History | Array":
+        if isinstance(index, str):
+            if index not in Record._fields:
+                raise KeyError(f"a history has {', '.join(Record._fields)}; not {index!r}")
+            return np.array([getattr(record, index) for record in self])
+        if isinstance(index, slice):
+            return History(list(self)[index])
+        return self._records[range(self._length)[index]]
+
+    def __getattr__(self, name: str) -> Array:
+        if name not in Record._fields:
+            raise AttributeError(f"a history has {', '.join(Record._fields)}; not {name!r}")
+        return self[name]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, History) and np.array_equal(self, other, equal_nan=True)
+
+    def __repr__(self) -> str:
+        ends = f", best fitness {self[0].best:.4g} to {self[-1].best:.4g}" if self else ""
+        return f"History({len(self)} generations{ends})"
+
+    def to_frame(self) -> Table:
+        """A pandas DataFrame with one row a generation."""
+        import pandas as pd
+
+        return pd.DataFrame(list(self), columns=Record._fields)

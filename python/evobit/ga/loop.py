@@ -1,0 +1,126 @@
+"""The loop: breed, repair, score, record, until something says stop."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from evobit import _checks
+from evobit._types import Mask
+from evobit.ga.checkpoint import Checkpoint
+from evobit.ga.history import History, Record
+from evobit.ga.problem import OutOfTime, Problem, State, Turn
+from evobit.ga.strategies import Strategy
+
+Callback: TypeAlias = Callable[[State], object]
+"""Called after each generation. Returning True ends the run."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stop:
+    """When a run ends. The clock starts when this is made."""
+
+    n_generations: int | None = None
+    max_time: float | None = None
+    target: float | None = None
+    patience: int | None = None
+    began: float = field(default_factory=time.monotonic)
+
+    def __post_init__(self) -> None:
+        for name in ("n_generations", "patience"):
+            if getattr(self, name) is not None:
+                _checks.integer(name, getattr(self, name), 1)
+        if self.max_time is not None:
+            _checks.number("max_time", self.max_time, 0, math.inf)
+        if self.target is not None:
+            _checks.number("target", self.target, -math.inf, math.inf)
+
+    @property
+    def deadline(self) -> float:
+        return math.inf if self.max_time is None else self.began + self.max_time
+
+    def reason(self, history: History, last_gain: int) -> str | None:
+        if not history:
+            return None
+        if self.target is not None and history[-1].best >= self.target:
+            return "target"
+        if self.patience is not None and len(history) - last_gain >= self.patience:
+            return "patience"
+        if len(history) == self.n_generations:
+            return "n_generations"
+        return "max_time" if time.monotonic() > self.deadline else None
+
+
+class Outcome(NamedTuple):
+    state: State
+    """After the last whole generation."""
+    stopped_by: str
+    """A field of `Stop`, "callback" or "interrupt"."""
+
+
+def run(
+    problem: Problem,
+    strategy: Strategy,
+    stop: Stop,
+    *,
+    seed: int,
+    initial: Mask | None = None,
+    callbacks: Callback | Iterable[Callback] | None = None,
+    checkpoint: Checkpoint | None = None,
+    survive_interrupt: bool = False,
+) -> Outcome:
+    """Evolve `problem`. Ctrl-C saves and re-raises, or with `survive_interrupt` ends the run."""
+    _checks.require_memory("population_size", strategy.population_size, problem.n_bits, 24)
+    callbacks = [callbacks] if callable(callbacks) else list(callbacks or ())
+    state = State(seed, np.empty((0, problem.n_bits), bool), np.empty(0), {}, History())
+    if checkpoint and (saved := checkpoint.load()):
+        if saved.generation <= (stop.n_generations or math.inf):
+            state = saved
+        else:
+            checkpoint = None  # it has gone past this run's end: start again, and leave it be
+    last_gain = max(state.history, key=lambda record: record.best).generation if state.history else 0
+    try:
+        while not (reason := stop.reason(state.history, last_gain)):
+            state = _step(problem, strategy, state, initial, stop.deadline)
+            if not last_gain or state.history[-1].best > state.history[last_gain - 1].best:
+                last_gain = state.generation
+            if checkpoint and checkpoint.is_due():
+                checkpoint.save(state)
+            answers = [callback(state) for callback in callbacks]
+            if any(answer is True or answer is np.True_ for answer in answers):
+                return Outcome(state, "callback")
+    except OutOfTime:
+        reason = "max_time"
+    except KeyboardInterrupt:
+        if not (survive_interrupt and state.generation):
+            raise
+        reason = "interrupt"
+    finally:
+        if checkpoint and state.generation:
+            checkpoint.save(state)
+    return Outcome(state, reason)
+
+
+def _step(
+    problem: Problem, strategy: Strategy, state: State, initial: Mask | None, deadline: float
+) -> State:
+    turn = Turn(state.seed, state.generation, dict(state.memory), deadline)
+    rng = turn.rng("breeding")
+    if state.generation:
+        population = strategy.breed(state.population, state.fitness, problem, rng)
+    else:
+        population = strategy.first(problem, rng)
+        if initial is not None:
+            if len(initial) > len(population):
+                raise ValueError(
+                    f"initial has {len(initial)} members, but population_size is {len(population)}"
+                )
+            population[: len(initial)] = initial
+    population = problem.repair(population, rng)
+    fitness = problem.score(population, turn)
+    best = problem.rank(population, fitness)[0]
+    record = Record.of(state.generation + 1, population, fitness, best)
+    return State(state.seed, population, fitness, turn.memory, state.history.extended(record))

@@ -1,0 +1,71 @@
+"""Operators on whole populations. Those that select take genomes ranked best first.
+
+Equation numbers are those of Jilahi and Unveren.
+"""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from evobit._types import Floats, Indices, Mask
+
+
+def share_of(count: int, share: float) -> int:
+    """Rounded up, and at least 1. In floating point 0.07 * 100 exceeds 7, hence the rounding."""
+    return max(1, math.ceil(round(share * count, 9)))
+
+
+def elite_size(ranked_fitness: Floats, elitism: float, g: float) -> int:
+    """The best `elitism` of the population, if they reach `g` times the mean (eq. 3.1)."""
+    scored = ranked_fitness[np.isfinite(ranked_fitness)]
+    # The mean of equal scores can round to above them.
+    mean = min(scored.mean(), scored[0]) if scored.size else 0.0
+    good = int((scored >= mean - (1 - g) * abs(mean)).sum())
+    return max(1, min(good, share_of(len(ranked_fitness), elitism)))
+
+
+def vote(voters: Mask, count: int, h: float, rng: Generator) -> Mask:
+    """Up to `count` children: the bits with most votes (eq. 3.3-3.6), then those plus one more."""
+    n_bits = voters.shape[1]
+    votes = voters.sum(axis=0)
+    size = max(1, math.floor(h * votes.sum() / len(voters) + 0.5))
+    order = np.argsort(-(votes + rng.random(n_bits)))  # equal votes fall at random
+    children = np.zeros((min(count, 1 + n_bits - size), n_bits), bool)
+    children[:, order[:size]] = True
+    further = np.arange(1, len(children))
+    children[further, order[size - 1 + further]] = True
+    return children
+
+
+def tournaments(pool: int, count: int, rng: Generator) -> Indices:
+    """Pairs of parents, each the better of two drawn from the best `pool`."""
+    pairs: Indices = rng.integers(pool, size=(2, 2, count)).min(axis=0)
+    return pairs
+
+
+def cross(mothers: Mask, fathers: Mask, rate: float, rng: Generator) -> Mask:
+    """Single-point crossover, or with probability `1 - rate` a copy of the mother."""
+    count, n_bits = mothers.shape
+    points = np.where(rng.random(count) < rate, rng.integers(1, max(2, n_bits), count), n_bits)
+    return mothers ^ ((mothers ^ fathers) & (np.arange(n_bits) >= points[:, None]))
+
+
+def flip(genomes: Mask, rate: float | Floats, rng: Generator) -> Mask:
+    flipped: Mask = genomes ^ (rng.random(genomes.shape, np.float32) < rate)
+    return flipped
+
+
+def keys(genomes: Mask) -> list[bytes]:
+    """Something hashable for each genome."""
+    packed = np.ascontiguousarray(np.packbits(genomes, axis=1))
+    hashable: list[bytes] = packed.view(f"V{packed.shape[1]}").ravel().tolist()
+    return hashable
+
+
+def distinct(genomes: Mask) -> Indices:
+    """The position of each genome's first copy, ascending."""
+    first: dict[bytes, int] = {}
+    for position, key in enumerate(keys(genomes)):
+        first.setdefault(key, position)
+    return np.fromiter(first.values(), np.intp)

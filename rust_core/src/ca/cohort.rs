@@ -1,0 +1,157 @@
+//! Rings that step together. Those that settle leave, and the rest close ranks.
+
+use super::automaton::{Automaton, Ghost};
+use super::kernel::{Kernel, Lookup, STAY};
+use super::lanes::{Column, LANES, LIVE, pack, unpack};
+use crate::Result;
+use crate::crew::Crew;
+
+/// Steps between looks for settled rings: a look and the moves after it cost about two steps.
+pub const LOOK_EVERY: u64 = 16;
+
+/// How many rings to take on together: enough to keep blocks full, few enough for the L2 cache.
+pub fn cohort_size(n_cells: usize) -> usize {
+    (200_000 / n_cells).clamp(1, 2048).next_multiple_of(LANES)
+}
+
+#[derive(Default)]
+pub struct Cohort {
+    n_cells: usize,
+    reach: usize,
+    /// Blocks of `width()` columns: a ring's cells between its ghost cells.
+    columns: Vec<Column>,
+    /// The row that each lane in use came from.
+    ids: Vec<u32>,
+    /// For each block, the lanes that have just settled.
+    leaving: Vec<u32>,
+}
+
+impl Cohort {
+    pub fn load(&mut self, rows: &[u8], n_cells: usize, radius: usize) {
+        (self.n_cells, self.reach) = (n_cells, Lookup::reach(radius));
+        let (n_rows, width) = (rows.len() / n_cells, self.width());
+        self.ids.clear();
+        self.ids.extend(0..n_rows as u32);
+        self.columns
+            .resize(n_rows.div_ceil(LANES) * width, Column::default());
+        let blocks = self.columns.chunks_mut(width);
+        for (rows, block) in rows.chunks(LANES * n_cells).zip(blocks) {
+            pack(rows, &mut block[self.reach..][..n_cells]);
+        }
+    }
+
+    pub fn copy_from(&mut self, other: &Self) {
+        (self.n_cells, self.reach) = (other.n_cells, other.reach);
+        self.columns.clone_from(&other.columns);
+        self.ids.clone_from(&other.ids);
+    }
+
+    /// Writes each ring that is still here to the row that it came from.
+    pub fn unload(&self, rows: &mut [u8]) {
+        for (block, ids) in self.ids.chunks(LANES).enumerate() {
+            unpack(self.cells(block), ids, rows);
+        }
+    }
+
+    /// Runs `automaton` to its end. A ring that is seen to be uniform for good leaves, with a call
+    /// of `settled(row, final value, step)`. Those that remain are not uniform at the end.
+    pub fn advance(
+        &mut self,
+        automaton: &Automaton,
+        look_every: u64,
+        crew: &Crew,
+        mut settled: impl FnMut(usize, u8, u64),
+    ) -> Result<()> {
+        let (kernel, width) = (automaton.backend.0, self.width());
+        let (reach, n) = (self.reach as isize, self.n_cells as isize);
+        let ghosts: Vec<Ghost> = (-reach..0)
+            .chain(n..n + reach)
+            .map(|position| automaton.boundary.resolve(position, self.n_cells))
+            .collect();
+        let mut elapsed = 0;
+        self.retire(automaton, elapsed, &mut settled);
+        for (rule, steps) in automaton.lookups() {
+            let end = elapsed + steps;
+            while elapsed < end && !self.ids.is_empty() {
+                crew.check()?;
+                let stride = look_every.min(end - elapsed);
+                kernel.step(&rule, &mut self.columns, width, &ghosts, stride);
+                elapsed += stride;
+                self.retire(automaton, elapsed, &mut settled);
+            }
+        }
+        Ok(())
+    }
+
+    fn width(&self) -> usize {
+        self.n_cells + 2 * self.reach
+    }
+
+    fn cells(&self, block: usize) -> &[Column] {
+        &self.columns[block * self.width() + self.reach..][..self.n_cells]
+    }
+
+    fn retire(
+        &mut self,
+        automaton: &Automaton,
+        elapsed: u64,
+        settled: &mut impl FnMut(usize, u8, u64),
+    ) {
+        let kernel = automaton.backend.0;
+        let fates = [0, 1].map(|value| automaton.fate(value, elapsed, self.n_cells));
+        let mut staying = self.ids.len();
+        self.leaving.clear();
+        for (block, ids) in self.ids.chunks(LANES).enumerate() {
+            let cells = self.cells(block);
+            let mut leaving = 0;
+            for lane in lanes(kernel.uniform(cells) & u32::MAX >> (LANES - ids.len())) {
+                if let Some(value) = fates[(cells[0].0[lane] / LIVE) as usize] {
+                    settled(ids[lane] as usize, value, elapsed);
+                    leaving |= 1 << lane;
+                    staying -= 1;
+                }
+            }
+            self.leaving.push(leaving);
+        }
+        self.close_ranks(kernel, staying);
+    }
+
+    /// Fills the gaps among the first `staying` lanes with the rings behind them.
+    fn close_ranks(&mut self, kernel: &dyn Kernel, staying: usize) {
+        let (width, leaving) = (self.width(), &self.leaving);
+        let gaps = (0..leaving.len())
+            .flat_map(|block| lanes(leaving[block]).map(move |lane| block * LANES + lane));
+        let movers =
+            (staying..self.ids.len()).filter(|i| leaving[i / LANES] >> (i % LANES) & 1 == 0);
+        let mut moves = gaps.zip(movers).peekable();
+        while let Some(&(gap, mover)) = moves.peek() {
+            let (to, from) = (gap / LANES, mover / LANES);
+            let mut route = Column([STAY; LANES]);
+            while let Some((gap, mover)) =
+                moves.next_if(|m| (m.0 / LANES, m.1 / LANES) == (to, from))
+            {
+                route.0[gap % LANES] = (mover % LANES) as u8;
+                self.ids[gap] = self.ids[mover];
+            }
+            let (front, back) = self.columns.split_at_mut(from * width);
+            let source = &mut back[..width];
+            if to == from {
+                let before = source.to_vec();
+                kernel.pull(source, &before, &route);
+            } else {
+                kernel.pull(&mut front[to * width..][..width], source, &route);
+            }
+        }
+        self.ids.truncate(staying);
+        self.columns.truncate(staying.div_ceil(LANES) * width);
+    }
+}
+
+/// The positions of the set bits.
+fn lanes(mut set: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(lane)
+    })
+}

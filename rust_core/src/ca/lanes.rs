@@ -1,0 +1,57 @@
+//! The layout that kernels work on: one byte lane a ring, one column a cell.
+
+pub const LANES: usize = 32;
+/// A cell that holds 1. Averaging it into a four-cell window shifts the window by one cell.
+pub const LIVE: u8 = 16;
+
+/// The same cell of 32 rings, each 0 or `LIVE`.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(32))]
+pub struct Column(pub [u8; LANES]);
+
+/// Byte `i` of entry `bits` is bit `i` of `bits`.
+pub static SPREAD: [u64; 256] = {
+    let mut table = [0; 256];
+    let mut bits = 1;
+    while bits < 256 {
+        table[bits] = table[bits >> 1] << 8 | (bits & 1) as u64;
+        bits += 1;
+    }
+    table
+};
+
+/// Transposes up to 32 rows into columns, eight cells of eight rows at a time.
+pub fn pack(rows: &[u8], columns: &mut [Column]) {
+    let n_cells = columns.len();
+    let mut bits = vec![0; n_cells];
+    for (group, rows) in rows.chunks(8 * n_cells).enumerate() {
+        bits.fill(0);
+        for row in rows.chunks_exact(n_cells).rev() {
+            for (bits, cell) in bits.iter_mut().zip(row) {
+                *bits = *bits << 1 | cell;
+            }
+        }
+        for (column, &bits) in columns.iter_mut().zip(&bits) {
+            let lanes = SPREAD[bits as usize] * LIVE as u64;
+            column.0.as_chunks_mut().0[group] = lanes.to_le_bytes();
+        }
+    }
+}
+
+/// Writes lane `i` to row `ids[i]` of `rows`: the inverse of `pack`.
+pub fn unpack(columns: &[Column], ids: &[u32], rows: &mut [u8]) {
+    let n_cells = columns.len();
+    let mut bits = vec![0; n_cells];
+    for (group, ids) in ids.chunks(8).enumerate() {
+        for (bits, column) in bits.iter_mut().zip(columns) {
+            let lanes = u64::from_le_bytes(column.0.as_chunks().0[group]) / LIVE as u64;
+            // The product gathers the low bit of each byte in its top byte.
+            *bits = (lanes.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+        }
+        for (lane, &id) in ids.iter().enumerate() {
+            for (cell, bits) in rows[id as usize * n_cells..].iter_mut().zip(&bits) {
+                *cell = (bits & 1 << lane != 0) as u8;
+            }
+        }
+    }
+}

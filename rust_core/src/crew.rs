@@ -1,0 +1,134 @@
+//! Threads that live for one call, and the means to stop them.
+//!
+//! There is no pool: a pool's threads do not survive `fork`, and the child would wait for ever.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::thread::{self, ThreadId};
+use std::time::{Duration, Instant};
+
+use crate::{Error, Result};
+
+const POLL_EVERY: Duration = Duration::from_millis(25);
+/// A thread costs about as much as this many vector instructions to start and join.
+const WORK_PER_THREAD: f64 = 1e6;
+
+pub struct Crew<'a> {
+    threads: usize,
+    should_stop: &'a (dyn Fn() -> bool + Sync),
+    caller: ThreadId,
+    began: Instant,
+    polls: AtomicU64,
+    stopped: AtomicBool,
+}
+
+impl<'a> Crew<'a> {
+    /// `should_stop` is asked now and then, on the calling thread only.
+    pub fn new(threads: usize, should_stop: &'a (dyn Fn() -> bool + Sync)) -> Self {
+        Self {
+            threads: threads.max(1),
+            should_stop,
+            caller: thread::current().id(),
+            began: Instant::now(),
+            polls: AtomicU64::new(0),
+            stopped: AtomicBool::new(false),
+        }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// Fails once the job should stop. Long loops call this every few milliseconds.
+    pub fn check(&self) -> Result<()> {
+        let due = (self.began.elapsed().as_millis() / POLL_EVERY.as_millis()) as u64;
+        if due > self.polls.load(Relaxed) && thread::current().id() == self.caller {
+            self.polls.store(due, Relaxed);
+            self.stopped.fetch_or((self.should_stop)(), Relaxed);
+        }
+        match self.stopped.load(Relaxed) {
+            true => Err(Error::Stopped),
+            false => Ok(()),
+        }
+    }
+
+    /// Works through `items`, each thread with a scratch space of its own.
+    ///
+    /// `cost` guesses the instructions in all; small jobs stay on the calling thread.
+    pub fn for_each<Item, Scratch: Default>(
+        &self,
+        cost: f64,
+        items: impl Iterator<Item = Item> + Send,
+        work: impl Fn(&mut Scratch, Item) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let most = items.size_hint().1.unwrap_or(usize::MAX);
+        let threads = self
+            .threads
+            .min(most)
+            .min((cost / WORK_PER_THREAD) as usize);
+        let items = Mutex::new(items);
+        let next = || items.lock().unwrap().next();
+        let drain = || {
+            let mut scratch = Scratch::default();
+            std::iter::from_fn(next)
+                .try_for_each(|item| self.check().and_then(|()| work(&mut scratch, item)))
+                .inspect_err(|_| self.stopped.store(true, Relaxed))
+        };
+        let (caller, finished) = (thread::current(), AtomicUsize::new(0));
+        let help = || {
+            let outcome = drain();
+            finished.fetch_add(1, Relaxed);
+            caller.unpark();
+            outcome
+        };
+        thread::scope(|scope| {
+            // A thread that the system refuses only makes the job slower.
+            let helpers: Vec<_> = (1..threads)
+                .filter_map(|_| thread::Builder::new().spawn_scoped(scope, help).ok())
+                .collect();
+            let mut outcomes = vec![drain()];
+            while finished.load(Relaxed) < helpers.len() && !helpers.iter().all(|h| h.is_finished())
+            {
+                thread::park_timeout(POLL_EVERY);
+                outcomes.push(self.check());
+            }
+            outcomes.extend(helpers.into_iter().map(|helper| helper.join().unwrap()));
+            // One thread's fault stops the others: report the cause.
+            outcomes.sort_by_key(|outcome| *outcome == Err(Error::Stopped));
+            outcomes.into_iter().collect()
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_item_is_done_once() {
+        let mut counts = vec![0; 1000];
+        let count = |(): &mut (), item: &mut i32| {
+            *item += 1;
+            Ok(())
+        };
+        let crew = Crew::new(4, &|| false);
+        crew.for_each(1e9, counts.iter_mut(), count).unwrap();
+        assert_eq!(counts, vec![1; 1000]);
+    }
+
+    #[test]
+    fn an_endless_job_stops_on_request() {
+        let outcome = Crew::new(2, &|| true).for_each(1e9, 0u64.., |(): &mut (), _| Ok(()));
+        assert_eq!(outcome, Err(Error::Stopped));
+    }
+
+    #[test]
+    fn the_cause_is_reported_rather_than_the_stop() {
+        let fail = |(): &mut (), item| match item {
+            5000 => Err(Error::Invalid("cause".into())),
+            _ => Ok(()),
+        };
+        let outcome = Crew::new(3, &|| false).for_each(1e9, 0u64.., fail);
+        assert_eq!(outcome, Err(Error::Invalid("cause".into())));
+    }
+}

@@ -1,0 +1,71 @@
+//! The only code that knows Python: it converts arrays, releases the GIL and maps errors.
+//!
+//! `evobit` checks users' input before it gets here, and allocates the results.
+
+mod ca;
+mod subsets;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
+
+use numpy::ndarray::Dimension;
+use numpy::{Element, PyReadonlyArray, PyReadwriteArray, PyUntypedArrayMethods};
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::crew::Crew;
+
+/// Runs `job` without the GIL, until it ends or a signal handler raises.
+fn detached<T: Send>(
+    py: Python,
+    threads: usize,
+    job: impl FnOnce(&Crew) -> crate::Result<T> + Send,
+) -> PyResult<T> {
+    let signal = OnceLock::new();
+    let should_stop = || match Python::attach(|py| py.check_signals()) {
+        Ok(()) => false,
+        Err(error) => signal.set(error).is_ok(),
+    };
+    let outcome =
+        py.detach(|| catch_unwind(AssertUnwindSafe(|| job(&Crew::new(threads, &should_stop)))));
+    match (signal.into_inner(), outcome) {
+        (Some(signal), _) => Err(signal),
+        (None, Ok(result)) => result.map_err(|error| PyValueError::new_err(error.to_string())),
+        (None, Err(_)) => Err(PyRuntimeError::new_err("a fault in evobit's native core")),
+    }
+}
+
+/// `as_slice` alone would also take Fortran order, and so transpose silently.
+fn row_major<'a, T: Element, D: Dimension>(array: &'a PyReadonlyArray<T, D>) -> PyResult<&'a [T]> {
+    match array.is_c_contiguous() {
+        true => Ok(array.as_slice()?),
+        false => Err(PyValueError::new_err("arrays must be in C order")),
+    }
+}
+
+fn row_major_mut<'a, T: Element, D: Dimension>(
+    array: &'a mut PyReadwriteArray<T, D>,
+) -> PyResult<&'a mut [T]> {
+    row_major(array)?;
+    Ok(array.as_slice_mut()?)
+}
+
+fn unknown(argument: &str, value: &str) -> PyErr {
+    PyValueError::new_err(format!("unknown {argument} {value:?}"))
+}
+
+/// The cores that this process may use, by its affinity and its control group.
+#[pyfunction]
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+#[pymodule]
+mod _core {
+    #[pymodule_export]
+    use super::ca::{Automata, backends, draw_fair};
+    #[pymodule_export]
+    use super::cores;
+    #[pymodule_export]
+    use super::subsets::{Folds, Scorer};
+}

@@ -1,0 +1,112 @@
+//! Scores as scikit-learn defines them. NaN stands for a case that it treats specially.
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Metric {
+    Accuracy,
+    BalancedAccuracy,
+    F1 { positive: usize },
+    MacroF1,
+    Matthews,
+    RocAuc,
+    R2,
+    NegMse,
+    NegRmse,
+    NegMae,
+}
+
+/// One class's counts.
+#[derive(Clone, Default)]
+struct Tally {
+    actual: f64,
+    predicted: f64,
+    hits: f64,
+}
+
+impl Tally {
+    fn f1(&self) -> f64 {
+        2.0 * self.hits / (self.actual + self.predicted).max(1.0)
+    }
+}
+
+impl Metric {
+    pub fn measure(self, truth: &[f64], predicted: &[f64], n_classes: usize) -> f64 {
+        let n = truth.len() as f64;
+        let pairs = || truth.iter().zip(predicted);
+        let mse = || mean(pairs().map(|(t, p)| (t - p).powi(2)));
+        let tallies = || {
+            let mut tallies = vec![Tally::default(); n_classes];
+            for (&t, &p) in pairs() {
+                tallies[t as usize].actual += 1.0;
+                tallies[p as usize].predicted += 1.0;
+                tallies[t as usize].hits += f64::from(t == p);
+            }
+            tallies.into_iter()
+        };
+        match self {
+            Self::Accuracy => pairs().filter(|(t, p)| t == p).count() as f64 / n,
+            Self::BalancedAccuracy => mean(
+                tallies()
+                    .filter(|c| c.actual > 0.0)
+                    .map(|c| c.hits / c.actual),
+            ),
+            Self::F1 { positive } => tallies().as_slice()[positive].f1(),
+            Self::MacroF1 => mean(
+                tallies()
+                    .filter(|c| c.actual + c.predicted > 0.0)
+                    .map(|c| c.f1()),
+            ),
+            Self::Matthews => {
+                let (mut both, mut actual, mut predicted) = (0.0, n * n, n * n);
+                for class in tallies() {
+                    both += class.hits * n - class.actual * class.predicted;
+                    actual -= class.actual.powi(2);
+                    predicted -= class.predicted.powi(2);
+                }
+                both / (actual * predicted).sqrt().max(1.0)
+            }
+            Self::RocAuc => roc_auc(truth, predicted),
+            Self::R2 if truth.iter().all(|&t| t == truth[0]) => f64::NAN,
+            Self::R2 => {
+                let centre = mean(truth.iter().copied());
+                1.0 - mse() / mean(truth.iter().map(|t| (t - centre).powi(2)))
+            }
+            Self::NegMse => -mse(),
+            Self::NegRmse => -mse().sqrt(),
+            Self::NegMae => -mean(pairs().map(|(t, p)| (t - p).abs())),
+        }
+    }
+}
+
+fn mean(values: impl Iterator<Item = f64>) -> f64 {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    sum / count
+}
+
+/// The share of (class 0, class 1) pairs that are ranked rightly; a tie counts half.
+fn roc_auc(truth: &[f64], scores: &[f64]) -> f64 {
+    let mut rows: Vec<_> = scores.iter().copied().zip(truth.iter().copied()).collect();
+    rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut right, mut negatives) = (0.0, 0.0);
+    for tied in rows.chunk_by(|a, b| a.0 == b.0) {
+        let positive: f64 = tied.iter().map(|row| row.1).sum();
+        let negative = tied.len() as f64 - positive;
+        right += positive * (negatives + negative / 2.0);
+        negatives += negative;
+    }
+    right / (negatives * (truth.len() as f64 - negatives))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tied_ranks_count_half() {
+        assert_eq!(roc_auc(&[0., 1., 0., 1.], &[0.1, 0.5, 0.5, 0.9]), 0.875);
+    }
+
+    #[test]
+    fn one_class_has_no_auc() {
+        assert!(roc_auc(&[1., 1.], &[0.1, 0.5]).is_nan());
+    }
+}

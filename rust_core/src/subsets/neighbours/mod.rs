@@ -1,0 +1,271 @@
+//! Exact Euclidean k-nearest neighbours: a fast screen, with close calls settled in `f64`.
+//!
+//! Of equally near rows, those that come first in the fold's training rows win.
+
+mod screen;
+
+use super::{Fold, Folds, Metric, Model, Trial};
+use crate::Result;
+use crate::crew::Crew;
+use screen::{Portable, QUERIES, Screen, Simd};
+
+/// Squared distances, and votes, that differ by less than this share are equal.
+const TIE: f64 = 1e-12;
+
+pub struct Neighbours {
+    k: usize,
+    by_distance: bool,
+    by_row: Vec<f64>,
+    extents: Vec<Extent>,
+}
+
+/// How far a fold's centred, scaled rows reach, squared: in each column, and in all together.
+struct Extent {
+    columns: Vec<f64>,
+    whole: f64,
+}
+
+#[derive(Default)]
+pub struct Scratch {
+    screen: Screen,
+    candidates: [Vec<(i32, u32)>; QUERIES],
+    rough: Vec<i32>,
+    exact: Vec<f64>,
+    /// Squared distance, and row.
+    nearest: Vec<(f64, u32)>,
+    votes: Vec<f64>,
+}
+
+impl Neighbours {
+    pub fn new(data: &Folds, k: usize, by_distance: bool, crew: &Crew) -> Result<Self> {
+        let extents = data.prepare(crew, |fold| {
+            let mut norms = vec![0.0; data.n_rows];
+            let widest = |j| {
+                let (column, mut widest) = (data.column(fold, j), 0.0);
+                for (norm, &cell) in norms.iter_mut().zip(column.cells) {
+                    let square = ((column.filled(cell) - fold.mean[j]) * fold.scale[j]).powi(2);
+                    *norm += square;
+                    widest = square.max(widest);
+                }
+                widest
+            };
+            Ok(Extent {
+                columns: (0..data.n_columns).map(widest).collect(),
+                whole: norms.into_iter().fold(0.0, f64::max),
+            })
+        })?;
+        let row = |row| (0..data.n_columns).map(move |j| data.column(&data.folds[0], j).cells[row]);
+        Ok(Self {
+            k,
+            by_distance,
+            by_row: (0..data.n_rows).flat_map(row).collect(),
+            extents,
+        })
+    }
+
+    fn predict_with<S: Simd>(
+        &self,
+        simd: S,
+        trial: &Trial,
+        scratch: &mut Scratch,
+        out: &mut [f64],
+    ) -> Option<()> {
+        let (fold, extent) = (trial.fold, &self.extents[trial.index]);
+        let widest: f64 = trial.columns.iter().map(|&j| extent.columns[j]).sum();
+        let longest = widest.min(extent.whole).sqrt();
+        let in_range = longest == 0.0 || (1e-100..1e100).contains(&longest);
+        (in_range && self.k <= fold.train.len() && fold.classes.len() != 1).then_some(())?;
+        simd.run(
+            #[inline(always)]
+            || {
+                scratch.screen.lay_grid(trial, longest);
+                for (test, out) in fold.test.chunks(QUERIES).zip(out.chunks_mut(QUERIES)) {
+                    trial.crew.check().ok()?;
+                    let bounds = scratch.screen.measure(simd, test, &fold.train, self.k);
+                    let mut limits = [-1; QUERIES];
+                    for (lane, &row) in test.iter().enumerate() {
+                        if bounds[lane] == 0 && self.find_copies(trial, row, lane, scratch) {
+                            out[lane] = self.vote(trial.data, scratch);
+                        } else {
+                            limits[lane] = scratch.screen.widen(bounds[lane]);
+                        }
+                    }
+                    scratch
+                        .screen
+                        .gather(simd, &limits, &mut scratch.candidates);
+                    for (lane, &row) in test
+                        .iter()
+                        .enumerate()
+                        .filter(|(lane, _)| limits[*lane] >= 0)
+                    {
+                        self.settle(trial, row, lane, scratch);
+                        out[lane] = self.vote(trial.data, scratch);
+                    }
+                }
+                Some(())
+            },
+        )
+    }
+
+    /// A row with `k` exact copies needs no search, which matters where thousands of rows tie.
+    fn find_copies(&self, trial: &Trial, row: u32, lane: usize, scratch: &mut Scratch) -> bool {
+        let alike = scratch
+            .screen
+            .coinciding(lane)
+            .map(|place| trial.fold.train[place]);
+        let copies = alike.filter(|&other| self.distance(trial, row, other) == 0.0);
+        scratch.nearest.clear();
+        scratch
+            .nearest
+            .extend(copies.take(self.k).map(|other| (0.0, other)));
+        scratch.nearest.len() == self.k
+    }
+
+    /// Narrows a query's candidates to its `k` neighbours.
+    #[inline(always)]
+    fn settle(&self, trial: &Trial, row: u32, lane: usize, scratch: &mut Scratch) {
+        let Scratch {
+            screen,
+            rough,
+            exact,
+            nearest,
+            ..
+        } = scratch;
+        let (candidates, k) = (&scratch.candidates[lane], self.k);
+        let (mut limit, mut rival) = (i32::MAX - 1, i32::MAX);
+        if candidates.len() > k {
+            rough.clear();
+            rough.extend(candidates.iter().map(|candidate| candidate.0));
+            let (inside, &mut first_outside, _) = rough.select_nth_unstable(k);
+            (limit, rival) = (
+                screen.widen(inside.iter().fold(0, |a, &b| a.max(b))),
+                first_outside,
+            );
+        }
+        nearest.clear();
+        for &(distance, place) in candidates.iter().filter(|candidate| candidate.0 <= limit) {
+            let other = trial.fold.train[place as usize];
+            // An equal vote needs no distance from a row that is surely among the nearest.
+            let sure = !self.by_distance && (limit < rival || screen.widen(distance) < rival);
+            nearest.push((
+                if sure {
+                    -1.0
+                } else {
+                    self.distance(trial, row, other)
+                },
+                other,
+            ));
+        }
+        if nearest.len() > k {
+            exact.clear();
+            exact.extend(nearest.iter().map(|near| near.0));
+            let edge = *exact.select_nth_unstable_by(k - 1, f64::total_cmp).1;
+            let (low, high) = (edge * (1.0 - TIE), edge * (1.0 + TIE));
+            let mut seats = k - exact.iter().filter(|&&distance| distance < low).count();
+            nearest.retain(|&(distance, _)| {
+                let seated = (low..=high).contains(&distance) && seats > 0;
+                seats -= usize::from(seated);
+                seated || distance < low
+            });
+        }
+    }
+
+    /// Differences come before scaling, so an offset such as 1e9 costs no digits.
+    fn distance(&self, trial: &Trial, a: u32, b: u32) -> f64 {
+        let (fold, width) = (trial.fold, trial.data.n_columns);
+        let [a, b] = [a, b].map(|row| &self.by_row[row as usize * width..][..width]);
+        let square = |&j: &usize| {
+            let mut gap = a[j] - b[j];
+            if gap.is_nan() {
+                let column = trial.data.column(fold, j);
+                gap = column.filled(a[j]) - column.filled(b[j]);
+            }
+            (gap * fold.scale[j]).powi(2)
+        };
+        trial.columns.iter().map(square).sum()
+    }
+
+    #[inline(always)]
+    fn vote(&self, data: &Folds, scratch: &mut Scratch) -> f64 {
+        let Scratch { nearest, votes, .. } = scratch;
+        let has_copy = self.by_distance && nearest.iter().any(|near| near.0 == 0.0);
+        let ballots = nearest.iter().map(|&(distance, row)| {
+            let weight = match self.by_distance {
+                false => 1.0,
+                true if has_copy => f64::from(distance == 0.0),
+                true => distance.sqrt().recip(),
+            };
+            (weight, data.y[row as usize])
+        });
+        if data.n_classes == 0 || data.metric == Metric::RocAuc {
+            let (sum, total) =
+                ballots.fold((0.0, 0.0), |(sum, total), (w, y)| (sum + w * y, total + w));
+            // Shares that are equal but for rounding must tie in a ranking.
+            return if data.n_classes == 0 {
+                sum / total
+            } else {
+                (sum / total / TIE).round()
+            };
+        }
+        votes.clear();
+        votes.resize(data.n_classes, 0.0);
+        ballots.for_each(|(weight, class)| votes[class as usize] += weight);
+        let enough = votes.iter().fold(0.0, |a: f64, &b| a.max(b)) * (1.0 - TIE);
+        let winners = votes.iter().enumerate().rev();
+        winners.fold(
+            0,
+            |first, (class, &vote)| if vote >= enough { class } else { first },
+        ) as f64
+    }
+}
+
+impl Model for Neighbours {
+    type Scratch = Scratch;
+
+    fn cost(&self, fold: &Fold, n_columns: usize) -> f64 {
+        (fold.test.len() * (500 + fold.train.len() * (n_columns + 8) / 8)) as f64
+    }
+
+    fn predict(&self, trial: &Trial, scratch: &mut Scratch, out: &mut [f64]) -> Option<()> {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = pulp::x86::V3::try_new() {
+            return self.predict_with(avx2, trial, scratch, out);
+        }
+        self.predict_with(Portable, trial, scratch, out)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The Python tests hold the kernel that the CPU picks to the reference; this covers the other.
+    #[test]
+    fn the_portable_screen_finds_the_same_neighbours() {
+        let (n_rows, n_columns) = (150, 7);
+        let x: Vec<_> = (0..n_rows * n_columns)
+            .map(|i| f64::sin(f64::from(i * i)))
+            .collect();
+        let (fill, scale) = (vec![0.0; 7], vec![1.0; 7]);
+        let fold = Fold::new((0..113).collect(), (113..150).collect(), fill, scale);
+        let crew = &Crew::new(1, &|| false);
+        let y = (0..n_rows).map(f64::from).collect();
+        let data = &Folds::new(&x, y, 0, vec![fold], Metric::NegMse, crew).unwrap();
+        let model = Neighbours::new(data, 5, false, crew).unwrap();
+        let trial = Trial {
+            data,
+            index: 0,
+            fold: &data.folds[0],
+            columns: &[0, 2, 3, 5, 6],
+            crew,
+        };
+        let (mut fastest, mut portable) = ([0.0; 37], [1.0; 37]);
+        model
+            .predict(&trial, &mut Scratch::default(), &mut fastest)
+            .unwrap();
+        model
+            .predict_with(Portable, &trial, &mut Scratch::default(), &mut portable)
+            .unwrap();
+        assert_eq!(fastest, portable);
+    }
+}
