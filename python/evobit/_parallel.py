@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+import warnings
+from collections.abc import Callable, Generator, Iterable
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, TypeVar
@@ -42,21 +43,55 @@ def _fair_share() -> int:
     return _cores()
 
 
-def on_cluster() -> bool:
-    """Whether the caller has pointed joblib at Dask."""
-    joblib = sys.modules.get("joblib")
-    return joblib is not None and hasattr(joblib.parallel.get_active_backend()[0], "client")
+def _cluster() -> Any:
+    """The Dask client that the caller has pointed joblib at, unless this is already its worker."""
+    if joblib := sys.modules.get("joblib"):
+        backend, _ = joblib.parallel.get_active_backend()
+        return None if backend.nesting_level else getattr(backend, "client", None)
+    return None
+
+
+def processes(n_jobs: int | None) -> int:
+    """The workers that `fan_out` would use. None means this process, unless joblib is told more."""
+    from joblib import effective_n_jobs
+
+    return max(2, effective_n_jobs(-1)) if _cluster() else int(effective_n_jobs(n_jobs))
+
+
+class Shared:
+    """A large argument of `fan_out`, which a cluster is sent once however often it is used."""
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+        self._copy: Any = None
+
+    def handle(self) -> object:
+        if not (client := _cluster()):
+            return self.value
+        if self._copy is None or self._copy.client is not client or self._copy.status != "finished":
+            [self._copy] = client.scatter([self.value], broadcast=True, hash=False)
+        return self._copy
+
+    def __reduce__(self) -> tuple[type, tuple[object]]:
+        return Shared, (self.value,)
 
 
 def fan_out(
-    work: Callable[..., Result], items: Iterable[object], *shared: object, n_jobs: int | None
-) -> Iterator[Result]:
-    """`work(item, *shared)` for each item, in order, through the active joblib backend."""
+    work: Callable[..., Result], items: Iterable[object], *constants: object, n_jobs: int | None
+) -> Generator[Result, None, None]:
+    """`work(item, *constants)` for each item, in order, through the active joblib backend."""
     from joblib import Parallel, delayed
 
-    calls = (delayed(work)(item, *shared) for item in items)
-    results: Iterator[Result] = Parallel(-1 if on_cluster() else n_jobs, return_as="generator")(calls)
-    return results
+    if processes(n_jobs) == 1:
+        constants = tuple(c.value if isinstance(c, Shared) else c for c in constants)
+        yield from (work(item, *constants) for item in items)
+        return
+    constants = tuple(c.handle() if isinstance(c, Shared) else c for c in constants)
+    calls = (delayed(work)(item, *constants) for item in items)
+    with warnings.catch_warnings():
+        # A caller that stops early has no use for the rest.
+        warnings.filterwarnings("ignore", ".*You could benefit from adjusting the input task")
+        yield from Parallel(-1 if _cluster() else n_jobs, return_as="generator", batch_size=1)(calls)
 
 
 def one_library_thread() -> AbstractContextManager[object]:

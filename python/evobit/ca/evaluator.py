@@ -69,21 +69,23 @@ class Evaluator:
     def score(self, rules: Rules | Batch, states: ArrayLike) -> Floats:
         """The share of `states` that each rule solves: `(n_rules,)`. NaN if there are none."""
         starts = check_states(states)
-        counts = self._count(Batch.of(rules, self.steps, starts.shape[1]), starts)
+        counts = self.count(Batch.of(rules, self.steps, starts.shape[1]), starts)
         return counts / (len(starts) or np.nan)
 
-    def count_fresh(self, batch: Batch, n_states: int, n_cells: int, seed: int) -> Indices:
-        """How many each rule solves of `n_states` unbiased starts, drawn as they are needed."""
+    def count_fresh(self, batch: Batch, rows: slice, n_cells: int, seed: int) -> Indices:
+        """As `count`, on `rows` of the endless series of unbiased starts that `seed` stands for."""
         if isinstance(self.task, str):
-            return np.array(self._native(batch).count_fair(self.task, seed, n_states, n_cells))
+            series = (seed, rows.start, rows.stop - rows.start, n_cells)
+            return np.array(self._native(batch).count_fair(self.task, *series))
         counts, size = np.zeros(len(batch), np.intp), max(1, _PIECE // n_cells)
-        for first in range(0, n_states, size):
-            starts = np.empty((min(size, n_states - first), n_cells), np.uint8)
+        for first in range(rows.start, rows.stop, size):
+            starts = np.empty((min(size, rows.stop - first), n_cells), np.uint8)
             _core.draw_fair(seed, first, starts)
-            counts += self._count(batch, starts)
+            counts += self.count(batch, starts)
         return counts
 
-    def _count(self, batch: Batch, starts: Bits) -> Indices:
+    def count(self, batch: Batch, starts: Bits) -> Indices:
+        """How many starts each rule solves. For evobit's own use: the input is not checked."""
         if isinstance(self.task, str):
             return np.array(self._native(batch).count(self.task, starts), np.intp)
         counts = np.zeros(len(batch), np.intp)

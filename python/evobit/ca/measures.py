@@ -1,6 +1,8 @@
 """How good a rule is, on starts that it has never seen."""
 
 import math
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +16,7 @@ from evobit.ca.evaluator import Evaluator
 from evobit.ca.plans import with_counts
 from evobit.ca.rule import Automaton
 from evobit.ca.tasks import Task
+from evobit.ga import OutOfTime, Pace
 
 _Z = 1.959964  # 95 % of a normal distribution
 MAX_STATES = 10**13
@@ -76,8 +79,18 @@ def accuracy(
     evaluator = Evaluator(task, steps=steps, boundary=boundary, backend=backend, n_jobs=n_jobs)
     batch = Batch.of_one(rule, steps, check_cells(n_cells))
     n_states = _checks.integer("n_states", n_states, 1, MAX_STATES)
-    seed = fresh_seed(stream(seed_from(random_state), "accuracy"))
-    return Accuracy.of(int(evaluator.count_fresh(batch, n_states, n_cells, seed)[0]), n_states)
+    return measure(evaluator, batch, n_cells, n_states, seed_from(random_state))
+
+
+def measure(
+    evaluator: Evaluator, batch: Batch, n_cells: int, n_states: int, seed: int, deadline: float = math.inf
+) -> Accuracy:
+    """Accuracy on a stream of starts that nothing else draws from. `deadline` may cut it short."""
+    series, solved, tried = fresh_seed(stream(seed, "accuracy")), 0, 0
+    with suppress(OutOfTime):
+        for rows in Pace().pieces(n_states, max(deadline, time.monotonic() + 0.05)):
+            solved, tried = solved + int(evaluator.count_fresh(batch, rows, n_cells, series)[0]), rows.stop
+    return Accuracy.of(solved, tried)
 
 
 def fresh_seed(rng: np.random.Generator) -> int:

@@ -4,20 +4,22 @@ from evobit.ga.checkpoint import Checkpoint, CheckpointError
 from evobit.ga.history import History, Record
 from evobit.ga.loop import Callback, Outcome, Stop, run
 from evobit.ga.maximize import Maximum, maximize
-from evobit.ga.problem import OutOfTime, Problem, State, Turn
-from evobit.ga.strategies import Conventional, Elitist, Islands, Strategy, Voting, make_strategy
+from evobit.ga.problem import OutOfTime, Pace, Problem, State, Turn
+from evobit.ga.strategies import Conventional, Crowding, Elitist, Islands, Strategy, Voting, make_strategy
 
 __all__ = [
     "Callback",
     "Checkpoint",
     "CheckpointError",
     "Conventional",
+    "Crowding",
     "Elitist",
     "History",
     "Islands",
     "Maximum",
     "OutOfTime",
     "Outcome",
+    "Pace",
     "Problem",
     "Record",
     "State",

@@ -3,12 +3,13 @@
 import math
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from evobit import _checks
+from evobit._random import stream
 from evobit._types import Mask
 from evobit.ga.checkpoint import Checkpoint
 from evobit.ga.history import History, Record
@@ -56,7 +57,7 @@ class Stop:
 
 class Outcome(NamedTuple):
     state: State
-    """After the last whole generation."""
+    """After the last whole generation; if there was none, the first population, unscored."""
     stopped_by: str
     """A field of `Stop`, "callback" or "interrupt"."""
 
@@ -94,6 +95,9 @@ def run(
                 return Outcome(state, "callback")
     except OutOfTime:
         reason = "max_time"
+        if not state.generation:
+            population = _populate(problem, strategy, state, initial)
+            state = replace(state, population=population, fitness=np.full(len(population), -np.inf))
     except KeyboardInterrupt:
         if not (survive_interrupt and state.generation):
             raise
@@ -108,19 +112,22 @@ def _step(
     problem: Problem, strategy: Strategy, state: State, initial: Mask | None, deadline: float
 ) -> State:
     turn = Turn(state.seed, state.generation, dict(state.memory), deadline)
-    rng = turn.rng("breeding")
-    if state.generation:
-        population = strategy.breed(state.population, state.fitness, problem, rng)
-    else:
-        population = strategy.first(problem, rng)
-        if initial is not None:
-            if len(initial) > len(population):
-                raise ValueError(
-                    f"initial has {len(initial)} members, but population_size is {len(population)}"
-                )
-            population[: len(initial)] = initial
-    population = problem.repair(population, rng)
+    population = _populate(problem, strategy, state, initial)
     fitness = problem.score(population, turn)
     best = problem.rank(population, fitness)[0]
     record = Record.of(state.generation + 1, population, fitness, best)
     return State(state.seed, population, fitness, turn.memory, state.history.extended(record))
+
+
+def _populate(problem: Problem, strategy: Strategy, state: State, initial: Mask | None) -> Mask:
+    rng = stream(state.seed, "breeding", state.generation)
+    if state.generation:
+        return problem.repair(strategy.breed(state.population, state.fitness, problem, rng), rng)
+    population = strategy.first(problem, rng)
+    if initial is not None:
+        if len(initial) > len(population):
+            raise ValueError(
+                f"initial has {len(initial)} members, but population_size is {len(population)}"
+            )
+        population[: len(initial)] = problem.repair(initial, rng)
+    return population

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from evobit._types import Floats, Indices, Mask
+from evobit._types import Array, Floats, Indices, Mask
 
 
 def share_of(count: int, share: float) -> int:
@@ -51,9 +51,41 @@ def cross(mothers: Mask, fathers: Mask, rate: float, rng: Generator) -> Mask:
     return mothers ^ ((mothers ^ fathers) & (np.arange(n_bits) >= points[:, None]))
 
 
+def mix(mothers: Mask, fathers: Mask, crossed: Mask, rng: Generator) -> Mask:
+    """Uniform crossover in the rows `crossed`, and a copy of the mother in the others."""
+    coins = rng.integers(2, size=mothers.shape, dtype=bool)
+    return mothers ^ ((mothers ^ fathers) & coins & crossed[:, None])
+
+
 def flip(genomes: Mask, rate: float | Floats, rng: Generator) -> Mask:
     flipped: Mask = genomes ^ (rng.random(genomes.shape, np.float32) < rate)
     return flipped
+
+
+def distances(a: Mask, b: Mask) -> Indices:
+    """The Hamming distance from each of `a` to each of `b`."""
+    total = np.zeros((len(a), len(b)), np.intp)
+    for x, y in zip(_words(a).T, _words(b).T, strict=True):
+        total += np.bitwise_count(x[:, None] ^ y)
+    return total
+
+
+def _words(genomes: Mask) -> Array:
+    packed = np.zeros((len(genomes), -(-genomes.shape[1] // 64) * 8), np.uint8)
+    packed[:, : -(-genomes.shape[1] // 8)] = np.packbits(genomes, axis=1)
+    return packed.view(np.uint64)
+
+
+def spaced(ranked: Mask, niche: int, count: int) -> list[int]:
+    """Up to `count` positions, best first, of genomes more than `niche` bits from each other."""
+    near = keys(distances(ranked, ranked) <= niche)
+    # Python's integers make a row of flags cheap to merge; the first genome is the highest bit.
+    top, crowded, chosen = 8 * len(near[0]) - 1, 0, []
+    for position, neighbours in enumerate(near):
+        if not crowded >> (top - position) & 1 and len(chosen) < count:
+            chosen.append(position)
+            crowded |= int.from_bytes(neighbours)
+    return chosen
 
 
 def keys(genomes: Mask) -> list[bytes]:

@@ -41,6 +41,11 @@ class Strategy(ABC):
     def breed(self, population: Mask, fitness: Floats, problem: Problem, rng: Generator) -> Mask:
         """The next population, survivors first."""
 
+    def bars(self, population: Mask, fitness: Floats) -> Floats:
+        """Roughly what each genome must score to survive. A race drops those that cannot."""
+        n_elite = operators.share_of(len(fitness), getattr(self, "elitism", 0.25))
+        return np.full(len(fitness), np.sort(fitness)[-n_elite])
+
 
 @dataclass(frozen=True, kw_only=True)
 class Elitist(Strategy):
@@ -113,6 +118,42 @@ class Voting(Conventional):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Crowding(Strategy):
+    """An elite whose members differ in more than `niche` bits, so that many ideas live on at once.
+
+    A child comes from uniform crossover, or else from mutation; `mutation_rate=None` flips about
+    two bits.
+    """
+
+    population_size: int = 250
+    elitism: float = 0.2
+    crossover_rate: float = 0.5
+    mutation_rate: float | None = None
+    niche: int = 3
+
+    def breed(self, population: Mask, fitness: Floats, problem: Problem, rng: Generator) -> Mask:
+        ranked = population[problem.rank(population, fitness)]
+        n_elite = operators.share_of(len(ranked), self.elitism)
+        apart = operators.spaced(ranked[: 3 * n_elite], self.niche, n_elite)
+        elite = ranked[list(dict.fromkeys([*apart, *range(n_elite)]))[:n_elite]]
+        count, n_bits = len(ranked) - n_elite, problem.n_bits
+        mothers, fathers = elite[operators.tournaments(n_elite, count, rng)]
+        crossed = rng.random(count) < self.crossover_rate
+        children = operators.mix(mothers, fathers, crossed, rng)
+        rate = 1 / n_bits if self.mutation_rate is None else self.mutation_rate
+        children = operators.flip(children, np.where(crossed, rate / 2, rate)[:, None], rng)
+        children[np.flatnonzero(~crossed), rng.integers(n_bits, size=count)[~crossed]] ^= True
+        return np.concatenate([elite, children])
+
+    def bars(self, population: Mask, fitness: Floats) -> Floats:
+        n_elite = operators.share_of(len(population), self.elitism)
+        near = operators.distances(population, population[:n_elite]) <= self.niche
+        rivals = fitness[:n_elite]
+        bars: Floats = np.where(near, rivals, np.sort(rivals)[n_elite // 10]).max(axis=1)
+        return bars
+
+
+@dataclass(frozen=True, kw_only=True)
 class Islands(Strategy):
     """`count` populations that breed apart and are scored together.
 
@@ -139,6 +180,10 @@ class Islands(Strategy):
             bred[scores.max(axis=1).argmin()] = self.strategy.first(problem, rng)
         return np.concatenate(bred)
 
+    def bars(self, population: Mask, fitness: Floats) -> Floats:
+        islands = zip(np.split(population, self.count), np.split(fitness, self.count), strict=True)
+        return np.concatenate([self.strategy.bars(*island) for island in islands])
+
 
 def _offspring(rates: Elitist | Conventional, parents: Mask, rng: Generator) -> Mask:
     two_flips = min(0.5, 2 / parents.shape[-1])
@@ -151,6 +196,7 @@ STRATEGIES: dict[str, Strategy] = {
     "elitist": Elitist(),
     "conventional": Conventional(),
     "voting": Voting(),
+    "crowding": Crowding(),
 }
 
 

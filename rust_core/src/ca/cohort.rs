@@ -1,7 +1,7 @@
 //! Rings that step together. Those that settle leave, and the rest close ranks.
 
-use super::automaton::{Automaton, Ghost};
-use super::kernel::{Kernel, Lookup, STAY};
+use super::automaton::{Automaton, Boundary, Ghost};
+use super::kernel::{Frame, Kernel, Lookup, STAY};
 use super::lanes::{Column, LANES, LIVE, pack, unpack};
 use crate::Result;
 use crate::crew::Crew;
@@ -24,6 +24,8 @@ pub struct Cohort {
     ids: Vec<u32>,
     /// For each block, the lanes that have just settled.
     leaving: Vec<u32>,
+    /// `(gap, mover)`, as lanes counted through all blocks.
+    moves: Vec<(usize, usize)>,
 }
 
 impl Cohort {
@@ -62,12 +64,7 @@ impl Cohort {
         crew: &Crew,
         mut settled: impl FnMut(usize, u8, u64),
     ) -> Result<()> {
-        let (kernel, width) = (automaton.backend.0, self.width());
-        let (reach, n) = (self.reach as isize, self.n_cells as isize);
-        let ghosts: Vec<Ghost> = (-reach..0)
-            .chain(n..n + reach)
-            .map(|position| automaton.boundary.resolve(position, self.n_cells))
-            .collect();
+        let (kernel, frame) = (automaton.backend.0, self.frame(automaton.boundary));
         let mut elapsed = 0;
         self.retire(automaton, elapsed, &mut settled);
         for (rule, steps) in automaton.lookups() {
@@ -75,12 +72,29 @@ impl Cohort {
             while elapsed < end && !self.ids.is_empty() {
                 crew.check()?;
                 let stride = look_every.min(end - elapsed);
-                kernel.step(&rule, &mut self.columns, width, &ghosts, stride);
+                kernel.step(&rule, &mut self.columns, &frame, stride);
                 elapsed += stride;
                 self.retire(automaton, elapsed, &mut settled);
             }
         }
         Ok(())
+    }
+
+    /// Sets the ghost cells that are constant, and lists the others.
+    fn frame(&mut self, boundary: Boundary) -> Frame {
+        let (width, reach) = (self.width(), self.reach);
+        let mut echoes = Vec::new();
+        for ghost in (0..reach).chain(width - reach..width) {
+            match boundary.resolve(ghost as isize - reach as isize, self.n_cells) {
+                Ghost::Cell(cell) => echoes.push((ghost, reach + cell)),
+                Ghost::Constant(value) => {
+                    for block in self.columns.chunks_mut(width) {
+                        block[ghost] = Column([value * LIVE; LANES]);
+                    }
+                }
+            }
+        }
+        Frame { width, reach, echoes }
     }
 
     fn width(&self) -> usize {
@@ -119,17 +133,16 @@ impl Cohort {
     /// Fills the gaps among the first `staying` lanes with the rings behind them.
     fn close_ranks(&mut self, kernel: &dyn Kernel, staying: usize) {
         let (width, leaving) = (self.width(), &self.leaving);
-        let gaps = (0..leaving.len())
-            .flat_map(|block| lanes(leaving[block]).map(move |lane| block * LANES + lane));
-        let movers =
-            (staying..self.ids.len()).filter(|i| leaving[i / LANES] >> (i % LANES) & 1 == 0);
-        let mut moves = gaps.zip(movers).peekable();
-        while let Some(&(gap, mover)) = moves.peek() {
-            let (to, from) = (gap / LANES, mover / LANES);
+        let mut movers = (staying..self.ids.len()).filter(|i| leaving[i / LANES] >> (i % LANES) & 1 == 0);
+        self.moves.clear();
+        for (block, &leaving) in leaving.iter().enumerate() {
+            self.moves.extend(lanes(leaving).map(|lane| block * LANES + lane).zip(&mut movers));
+        }
+        let blocks = |&(gap, mover): &(usize, usize)| (gap / LANES, mover / LANES);
+        for moves in self.moves.chunk_by(|a, b| blocks(a) == blocks(b)) {
+            let (to, from) = blocks(&moves[0]);
             let mut route = Column([STAY; LANES]);
-            while let Some((gap, mover)) =
-                moves.next_if(|m| (m.0 / LANES, m.1 / LANES) == (to, from))
-            {
+            for &(gap, mover) in moves {
                 route.0[gap % LANES] = (mover % LANES) as u8;
                 self.ids[gap] = self.ids[mover];
             }

@@ -101,7 +101,10 @@ pub fn judge(
                 ends_uniform(0, finals[0], 0);
             }
         } else if accepts != [false; 2] {
-            bench.cohort.copy_from(&bench.packed);
+            match automata.len() {
+                1 => std::mem::swap(&mut bench.cohort, &mut bench.packed),
+                _ => bench.cohort.copy_from(&bench.packed),
+            }
             bench
                 .cohort
                 .advance(automaton, LOOK_EVERY, crew, ends_uniform)?;

@@ -23,11 +23,12 @@ pub static SPREAD: [u64; 256] = {
 /// Transposes up to 32 rows into columns, eight cells of eight rows at a time.
 pub fn pack(rows: &[u8], columns: &mut [Column]) {
     let n_cells = columns.len();
-    let mut bits = vec![0; n_cells];
-    for (group, rows) in rows.chunks(8 * n_cells).enumerate() {
+    // Reading on into the next row is harmless, and spares the loop a slow tail.
+    let mut bits = vec![0; n_cells.next_multiple_of(32)];
+    for (group, first) in (0..rows.len()).step_by(8 * n_cells).take(LANES / 8).enumerate() {
         bits.fill(0);
-        for row in rows.chunks_exact(n_cells).rev() {
-            for (bits, cell) in bits.iter_mut().zip(row) {
+        for row in (first..rows.len()).step_by(n_cells).take(8).rev() {
+            for (bits, cell) in bits.iter_mut().zip(&rows[row..]) {
                 *bits = *bits << 1 | cell;
             }
         }

@@ -10,9 +10,10 @@ use super::lanes::SPREAD;
 #[derive(Clone, Copy)]
 pub enum Starts<'a> {
     Given(&'a [u8]),
-    /// The first `count` of the starts that `draw_fair` gives for `seed`.
+    /// A stretch of the starts that `draw_fair` gives for `seed`.
     Fair {
         seed: u64,
+ first: usize,
         count: usize,
     },
 }
@@ -31,9 +32,9 @@ impl<'a> Starts<'a> {
     {
         match self {
             Self::Given(rows) => &rows[range.start * n_cells..range.end * n_cells],
-            Self::Fair { seed, .. } => {
+            Self::Fair { seed, first, .. } => {
                 buffer.resize(range.len() * n_cells, 0);
-                draw_fair(seed, range.start, n_cells, buffer);
+                draw_fair(seed, first + range.start, n_cells, buffer);
                 buffer
             }
         }
@@ -47,10 +48,14 @@ pub fn draw_fair(seed: u64, first: usize, n_cells: usize, rows: &mut [u8]) {
         let key = SplitMix64::seed_from_u64(index).next_u64() ^ seed;
         let mut rng = SplitMix64::seed_from_u64(key);
         loop {
-            for cells in row.chunks_mut(64) {
+            // A last word that would run over goes back to overlap the one before it.
+            for first in (0..n_cells).step_by(64) {
                 let coins = rng.next_u64().to_le_bytes();
-                let spread = coins.map(|byte| SPREAD[byte as usize].to_le_bytes());
-                cells.copy_from_slice(&spread.as_flattened()[..cells.len()]);
+                let cells = coins.map(|byte| SPREAD[byte as usize].to_le_bytes());
+                match n_cells.checked_sub(64) {
+                    Some(last) => row[first.min(last)..][..64].copy_from_slice(cells.as_flattened()),
+                    None => row.copy_from_slice(&cells.as_flattened()[..n_cells]),
+                }
             }
             if n_cells % 2 == 1 || majority(row).is_some() {
                 break;

@@ -139,10 +139,11 @@ impl Automata {
         py: Python,
         task: &str,
         seed: u64,
+        first: usize,
         count: usize,
         n_cells: usize,
     ) -> PyResult<Vec<usize>> {
-        self.tally(py, task, Starts::Fair { seed, count }, n_cells)
+        self.tally(py, task, Starts::Fair { seed, first, count }, n_cells)
     }
 }
 

@@ -50,6 +50,7 @@ pub struct Folds {
     pub n_classes: usize,
     pub folds: Vec<Fold>,
     pub metric: Metric,
+    alike: bool,
 }
 
 /// A column with its gaps filled.
@@ -105,6 +106,7 @@ impl Folds {
             by_column,
             y,
             n_classes,
+            alike: folds.iter().all(|f| f.fill == folds[0].fill && f.scale == folds[0].scale),
             folds: Vec::new(),
             metric,
         };
@@ -141,6 +143,11 @@ impl Folds {
             cells: &self.by_column[column * stride..][..stride],
             fill: fold.fill[column],
         }
+    }
+
+    /// The first fold if all folds fill and scale alike, so that they can share work; or `index`.
+    pub fn model_fold(&self, index: usize) -> usize {
+        if self.alike { 0 } else { index }
     }
 
     /// Prepares something for every fold, in parallel.

@@ -9,8 +9,7 @@ use std::mem::transmute;
 
 use super::lookup::{Lookup, Nibbles};
 use super::shuffle::{self, Vector};
-use super::{Kernel, STAY};
-use crate::ca::automaton::Ghost;
+use super::{Frame, Kernel};
 use crate::ca::lanes::{Column, LIVE};
 
 pub fn detect() -> Option<&'static dyn Kernel> {
@@ -28,12 +27,11 @@ impl Kernel for Avx2 {
         &self,
         rule: &Lookup,
         blocks: &mut [Column],
-        width: usize,
-        ghosts: &[Ghost],
+        frame: &Frame,
         steps: u64,
     ) {
         // SAFETY: `self` came from `detect`, so the CPU has AVX2.
-        unsafe { step(rule, blocks, width, ghosts, steps) }
+        unsafe { step(rule, blocks, frame, steps) }
     }
 
     fn uniform(&self, cells: &[Column]) -> u32 {
@@ -48,8 +46,8 @@ impl Kernel for Avx2 {
 }
 
 #[target_feature(enable = "avx2")]
-fn step(rule: &Lookup, blocks: &mut [Column], width: usize, ghosts: &[Ghost], steps: u64) {
-    shuffle::step::<Ymm>(rule, blocks, width, ghosts, steps);
+fn step(rule: &Lookup, blocks: &mut [Column], frame: &Frame, steps: u64) {
+    shuffle::step::<Ymm>(rule, blocks, frame, steps);
 }
 
 #[target_feature(enable = "avx2")]
@@ -73,13 +71,10 @@ fn uniform(cells: &[Column]) -> u32 {
 #[target_feature(enable = "avx2")]
 fn pull(target: &mut [Column], source: &[Column], route: &Column) {
     // A shuffle reads within one half of a vector, so each half of the source gets its own.
-    let half = |half| {
-        Ymm::load(&Column(
-            route.0.map(|i| if i / 16 == half { i } else { STAY }),
-        ))
-        .0
-    };
-    let (from_low, from_high, stay) = (half(0), half(1), Ymm::load(route).0);
+    let stay = Ymm::load(route).0;
+    let is_high = _mm256_cmpgt_epi8(stay, _mm256_set1_epi8(15));
+    let from_low = _mm256_or_si256(stay, is_high);
+    let from_high = _mm256_or_si256(stay, _mm256_cmpeq_epi8(is_high, _mm256_setzero_si256()));
     for (target, source) in target.iter_mut().zip(source) {
         let source = Ymm::load(source).0;
         let low = _mm256_shuffle_epi8(_mm256_permute4x64_epi64::<0x44>(source), from_low);

@@ -11,8 +11,7 @@ mod shuffle;
 
 pub use lookup::Lookup;
 
-use super::automaton::Ghost;
-use super::lanes::{Column, LANES, LIVE};
+use super::lanes::Column;
 
 /// In a route, the lane stays as it is.
 pub const STAY: u8 = 0x80;
@@ -20,13 +19,12 @@ pub const STAY: u8 = 0x80;
 pub trait Kernel: Sync {
     fn name(&self) -> &'static str;
 
-    /// Steps in place each block of `width` columns, whose ends are ghost cells.
+    /// Steps each block in place.
     fn step(
         &self,
         rule: &Lookup,
         blocks: &mut [Column],
-        width: usize,
-        ghosts: &[Ghost],
+        frame: &Frame,
         steps: u64,
     );
 
@@ -59,32 +57,19 @@ impl Backend {
     }
 }
 
-/// Runs `sweep` over every block `steps` times, with the ghost cells refreshed before each.
-#[inline(always)]
-fn sweep_blocks(
-    blocks: &mut [Column],
-    width: usize,
-    ghosts: &[Ghost],
-    steps: u64,
-    mut sweep: impl FnMut(&mut [Column]),
-) {
-    let reach = ghosts.len() / 2;
-    // Two blocks take turns: a step cannot begin until the one before it has written its last cell.
-    for pair in blocks.chunks_mut(2 * width) {
-        for _ in 0..steps {
-            for block in pair.chunks_exact_mut(width) {
-                let read = |block: &[Column], ghost| match ghost {
-                    Ghost::Cell(cell) => block[reach + cell],
-                    Ghost::Constant(value) => Column([value * LIVE; LANES]),
-                };
-                for i in 0..reach {
-                    block[i] = read(block, ghosts[i]);
-                    block[width - reach + i] = read(block, ghosts[reach + i]);
-                }
-            }
-            for block in pair.chunks_exact_mut(width) {
-                sweep(block);
-            }
+/// How a ring lies in a block: `width` columns, of which `reach` at each end are ghost cells.
+pub struct Frame {
+    pub width: usize,
+    pub reach: usize,
+    /// `(ghost, cell)`: the columns that are copied before each step. Other ghosts never change.
+    pub echoes: Vec<(usize, usize)>,
+}
+
+impl Frame {
+    #[inline(always)]
+    fn refresh_ghosts(&self, block: &mut [Column]) {
+        for &(ghost, cell) in &self.echoes {
+            block[ghost] = block[cell];
         }
     }
 }

@@ -3,11 +3,10 @@
 use std::arch::aarch64::*;
 use std::mem::transmute;
 
-use super::Kernel;
+use super::{Frame, Kernel};
 use super::lookup::{Lookup, Nibbles};
 use super::portable::Portable;
 use super::shuffle::{self, Vector};
-use crate::ca::automaton::Ghost;
 use crate::ca::lanes::{Column, LIVE};
 
 pub struct Neon;
@@ -21,11 +20,10 @@ impl Kernel for Neon {
         &self,
         rule: &Lookup,
         blocks: &mut [Column],
-        width: usize,
-        ghosts: &[Ghost],
+        frame: &Frame,
         steps: u64,
     ) {
-        shuffle::step::<Pair>(rule, blocks, width, ghosts, steps);
+        shuffle::step::<Pair>(rule, blocks, frame, steps);
     }
 
     fn uniform(&self, cells: &[Column]) -> u32 {

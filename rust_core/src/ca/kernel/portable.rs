@@ -1,7 +1,6 @@
 //! Plain table lookups, for processors with no byte shuffle that we use.
 
-use super::{Kernel, Lookup, STAY, sweep_blocks};
-use crate::ca::automaton::Ghost;
+use super::{Kernel, Lookup, STAY, Frame};
 use crate::ca::lanes::{Column, LANES, LIVE};
 
 pub struct Portable;
@@ -15,17 +14,17 @@ impl Kernel for Portable {
         &self,
         rule: &Lookup,
         blocks: &mut [Column],
-        width: usize,
-        ghosts: &[Ghost],
+        frame: &Frame,
         steps: u64,
     ) {
         let radius = rule.table.len().ilog2() as usize / 2;
-        let unread = ghosts.len() / 2 - radius;
+        let unread = frame.reach - radius;
         // Repeated to the largest size, so that older cells in an index do no harm.
         let table: [u8; 2048] =
             std::array::from_fn(|i| rule.table[i & (rule.table.len() - 1)] * LIVE);
-        sweep_blocks(blocks, width, ghosts, steps, |block| {
-            let block = &mut block[unread..width - unread];
+        let sweep = |block: &mut [Column]| {
+ frame.refresh_ghosts(block);
+            let block = &mut block[unread..frame.width - unread];
             let mut indices = [0u16; LANES];
             for i in 0..block.len() {
                 for (index, cell) in indices.iter_mut().zip(block[i].0) {
@@ -37,7 +36,10 @@ impl Kernel for Portable {
                     }
                 }
             }
-        });
+        };
+        for block in blocks.chunks_mut(frame.width) {
+            (0..steps).for_each(|_| sweep(block));
+        }
     }
 
     fn uniform(&self, cells: &[Column]) -> u32 {

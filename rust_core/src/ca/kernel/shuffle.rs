@@ -1,10 +1,10 @@
 //! The byte-shuffle kernel, written once over a small vector trait. See `lookup` for the idea.
 
 use std::array::from_fn;
+use std::mem::take;
 
 use super::lookup::{Lookup, Nibbles};
-use super::sweep_blocks;
-use crate::ca::automaton::Ghost;
+use super::Frame;
 use crate::ca::lanes::Column;
 
 /// 32 bytes. Implementations are private to the kernel that has checked for their instructions.
@@ -25,92 +25,111 @@ pub trait Vector: Copy {
 }
 
 #[inline(always)]
-pub fn step<V: Vector>(
-    rule: &Lookup,
-    blocks: &mut [Column],
-    width: usize,
-    ghosts: &[Ghost],
-    steps: u64,
-) {
-    macro_rules! sweep_with {
-        ($sweep:expr, $choices:literal) => {{
-            let rows: [_; $choices] = from_fn(|choice| V::table(&rule.rows[choice]));
-            let masks = V::table(&rule.masks);
-            sweep_blocks(
-                blocks,
-                width,
-                ghosts,
-                steps,
-                #[inline(always)]
-                |block| $sweep(&rows, masks, block),
-            )
-        }};
-    }
+pub fn step<V: Vector>(rule: &Lookup, blocks: &mut [Column], frame: &Frame, steps: u64) {
     match rule.table.len() {
-        8 => sweep_with!(sweep_three::<V>, 1),
-        512 => sweep_with!(sweep::<V, 4, false>, 4),
-        2048 => sweep_with!(sweep::<V, 16, false>, 16),
-        _ if rule.narrow => sweep_with!(sweep::<V, 1, true>, 1),
-        _ => sweep_with!(sweep::<V, 1, false>, 1),
+        8 => Tables::<V, 1, 1, false>::new(rule).step(blocks, frame, steps),
+        512 => Tables::<V, 4, 4, false>::new(rule).step(blocks, frame, steps),
+        2048 => Tables::<V, 5, 16, false>::new(rule).step(blocks, frame, steps),
+        _ if rule.narrow => Tables::<V, 3, 1, true>::new(rule).step(blocks, frame, steps),
+        _ => Tables::<V, 3, 1, false>::new(rule).step(blocks, frame, steps),
     }
 }
 
-/// Radius 1: the whole neighbourhood fits one window.
-#[inline(always)]
-fn sweep_three<V: Vector>(rows: &[V::Table; 1], _: V::Table, block: &mut [Column]) {
-    let mut window = V::empty_window()
-        .push(V::load(&block[0]))
-        .push(V::load(&block[1]));
-    for i in 2..block.len() {
-        window = window.push(V::load(&block[i]));
-        block[i - 1] = window.look_up(rows[0]).store();
-    }
-}
-
-/// In place is safe: a cell has entered the windows before it is overwritten.
-#[inline(always)]
-fn sweep<V: Vector, const CHOICES: usize, const NARROW: bool>(
-    rows: &[V::Table; CHOICES],
+/// A `Lookup` in registers.
+struct Tables<V: Vector, const REACH: usize, const CHOICES: usize, const NARROW: bool> {
+    rows: [V::Table; CHOICES],
     masks: V::Table,
-    block: &mut [Column],
-) {
-    let extra = CHOICES.ilog2() as usize;
-    let reach = 3 + extra / 2;
-    // The last three windows, oldest first.
-    let mut windows = [V::empty_window(); 3];
-    for cell in &block[..6] {
-        windows = [windows[1], windows[2], windows[2].push(V::load(cell))];
+}
+
+/// The last three windows, oldest first.
+type Windows<V> = [V; 3];
+
+impl<V: Vector, const REACH: usize, const CHOICES: usize, const NARROW: bool>
+    Tables<V, REACH, CHOICES, NARROW>
+{
+    #[inline(always)]
+    fn new(rule: &Lookup) -> Self {
+        Self {
+            rows: from_fn(|choice| V::table(&rule.rows[choice])),
+            masks: V::table(&rule.masks),
+        }
     }
-    // The cells begin at the one that is written.
-    macro_rules! advance {
-        ($cells:expr) => {{
-            let cells: &mut [Column] = $cells;
-            let right = windows[2].push(V::load(&cells[6 - reach]));
-            let mut row = [windows[0]; CHOICES];
-            for choice in 0..CHOICES {
-                row[choice] = windows[0].look_up(rows[choice]);
-            }
-            for level in (0..extra).rev() {
-                let cell = V::load(&cells[7 - reach + level]);
-                for choice in 0..1 << level {
-                    row[choice] = cell.choose(row[2 * choice], row[2 * choice + 1]);
+
+    #[inline(always)]
+    fn step(&self, blocks: &mut [Column], frame: &Frame, steps: u64) {
+        // Two blocks at once: each window waits for the one before it, which leaves units idle.
+        let together = if CHOICES == 1 { 2 } else { 1 }; // as the registers allow
+        for pair in blocks.chunks_mut(together * frame.width) {
+            let (first, second) = pair.split_at_mut(frame.width);
+            for _ in 0..steps {
+                frame.refresh_ghosts(first);
+                if second.is_empty() {
+                    self.sweep([first]);
+                } else {
+                    frame.refresh_ghosts(second);
+                    self.sweep([first, second]);
                 }
             }
-            cells[0] = row[0].overlap::<NARROW>(right.look_up(masks)).store();
-            windows = [windows[1], windows[2], right];
-        }};
-    }
-    // Unrolled by a multiple of three, so that the windows rotate without moves.
-    const UNROLL: usize = 12;
-    let mut rest = &mut block[reach..];
-    while rest.len() >= UNROLL + reach {
-        for i in 0..UNROLL {
-            advance!(&mut rest[i..]);
         }
-        rest = &mut rest[UNROLL..];
     }
-    while rest.len() > reach {
-        advance!(rest);
-        rest = &mut rest[1..];
+
+    /// In place is safe: a cell has entered the windows before it is overwritten.
+    #[inline(always)]
+    fn sweep<const N: usize>(&self, mut blocks: [&mut [Column]; N]) {
+        let mut windows = [[V::empty_window(); 3]; N];
+        let mut left = blocks[0].len() - 2 * REACH;
+        for (block, windows) in blocks.iter_mut().zip(&mut windows) {
+            for cell in &block[..2 * REACH.min(3)] {
+                *windows = [windows[1], windows[2], windows[2].push(V::load(cell))];
+            }
+            *block = &mut take(block)[REACH..][..left + REACH];
+        }
+        // By a multiple of three, so that the windows rotate without moves.
+        while left >= 6 {
+            self.advance::<N, 6>(&mut blocks, &mut windows);
+            left -= 6;
+        }
+        for _ in 0..left {
+            self.advance::<N, 1>(&mut blocks, &mut windows);
+        }
+    }
+
+    /// Writes the first `COUNT` cells of each block, and moves past them.
+    #[inline(always)]
+    fn advance<const N: usize, const COUNT: usize>(
+        &self,
+        blocks: &mut [&mut [Column]; N],
+        windows: &mut [Windows<V>; N],
+    ) {
+        assert!(blocks.iter().all(|block| block.len() >= COUNT + REACH));
+        for i in 0..COUNT {
+            for n in 0..N {
+                blocks[n][i] = self.next_cell(&blocks[n][i..], &mut windows[n]).store();
+            }
+        }
+        for block in blocks {
+            *block = &mut take(block)[COUNT..];
+        }
+    }
+
+    #[inline(always)]
+    fn next_cell(&self, cells: &[Column], windows: &mut Windows<V>) -> V {
+        let newest = 2 * REACH.min(3) - REACH;
+        let (left, right) = (windows[0], windows[2].push(V::load(&cells[newest])));
+        *windows = [windows[1], windows[2], right];
+        if REACH == 1 {
+            return right.look_up(self.rows[0]);
+        }
+        let mut rows = [left; CHOICES];
+        for (row, &table) in rows.iter_mut().zip(&self.rows) {
+            *row = left.look_up(table);
+        }
+        for level in (0..REACH - newest).rev() {
+            let cell = V::load(&cells[newest + 1 + level]);
+            for choice in 0..1 << level {
+                rows[choice] = cell.choose(rows[2 * choice], rows[2 * choice + 1]);
+            }
+        }
+        rows[0].overlap::<NARROW>(right.look_up(self.masks))
     }
 }

@@ -9,7 +9,7 @@ use faer::Mat;
 use super::{Fold, Folds, Model, Trial, vectorised};
 use crate::Result;
 use crate::crew::Crew;
-use problem::Problem;
+use problem::{Contrast, Problem};
 use solver::{Demands, Solver};
 
 /// The most entries that all folds' Gram matrices may have together: 64 MB.
@@ -33,8 +33,6 @@ pub enum Method {
 pub struct Linear {
     method: Method,
     problems: Vec<Problem>,
-    /// Every fold fills and scales as the first does, so they can share a wide subset's kernel.
-    alike: bool,
 }
 
 #[derive(Default)]
@@ -45,12 +43,23 @@ pub struct Scratch {
     scores: Vec<f64>,
 }
 
-/// A fitted model's figures, beside the scores that it adds to the test rows.
+/// What a discriminant needs to know of its fit. Other models have no use for it.
 struct Fitted {
     /// For each output, the weighted sum at its boundary's midpoint.
-    at_midpoints: Mat<f64>,
-    /// `T'F` times the weights: how far apart the class means lie.
-    separation: Mat<f64>,
+    at_midpoints: Vec<f64>,
+    /// How far apart the class means lie, where there are more than two.
+    separation: Option<Mat<f64>>,
+}
+
+impl Fitted {
+    /// `weigh(contrast, a, b)` applies the weights of output `b` to column `a` of the contrast.
+    fn new(problem: &Problem, weigh: impl Fn(&Contrast, usize, usize) -> f64) -> Self {
+        let n = problem.midpoints.by_row.ncols();
+        Self {
+            at_midpoints: (0..n).map(|k| weigh(&problem.midpoints, k, k)).collect(),
+            separation: (n > 1).then(|| Mat::from_fn(n, n, |a, b| weigh(&problem.targets, a, b))),
+        }
+    }
 }
 
 impl Linear {
@@ -59,17 +68,7 @@ impl Linear {
         let problems = data.prepare(crew, |fold| {
             Problem::new(data, fold, method, keep_gram, crew)
         })?;
-        let first = &data.folds[0];
-        let alike = !matches!(method, Method::Discriminant { .. })
-            && data
-                .folds
-                .iter()
-                .all(|fold| fold.fill == first.fill && fold.scale == first.scale);
-        Ok(Self {
-            method,
-            problems,
-            alike,
-        })
+        Ok(Self { method, problems })
     }
 
     /// Solves for one weight a column.
@@ -87,10 +86,8 @@ impl Linear {
                 problem.demands,
             )?;
         }
-        let pick =
-            |all: &Mat<f64>| Mat::from_fn(columns.len(), all.ncols(), |i, k| all[(columns[i], k)]);
-        let moments = pick(&problem.moments);
-        let mut weights = moments.clone();
+                let outputs = problem.targets.by_column.ncols();
+        let mut weights = Mat::from_fn(columns.len(), outputs, |i, k| problem.targets.by_column[(columns[i], k)]);
         solver.solve(weights.as_mut());
         let n = trial.fold.test.len();
         // Not a matrix product: equal rows must get equal scores wherever they stand.
@@ -106,10 +103,10 @@ impl Linear {
                 }
             },
         );
-        Some(Fitted {
-            at_midpoints: pick(&problem.midpoint_moments).transpose() * &weights,
-            separation: moments.transpose() * &weights,
-        })
+        Some(Fitted::new(problem, |contrast, a, b| {
+            let (moments, weights) = (contrast.by_column.col_as_slice(a), weights.col_as_slice(b));
+            columns.iter().zip(weights).map(|(&j, weight)| moments[j] * weight).sum()
+        }))
     }
 }
 
@@ -149,26 +146,19 @@ impl Model for Linear {
         } else {
             self.fit_wide(trial, kernel, solver, outputs)?
         };
-        let discriminant = matches!(self.method, Method::Discriminant { .. });
         for (k, scores) in outputs.chunks_mut(n).enumerate() {
-            let shift = if discriminant {
-                fitted.at_midpoints[(k, k)]
-            } else {
-                0.0
-            };
-            scores
-                .iter_mut()
-                .for_each(|score| *score += problem.intercepts[k] - shift);
+            let intercept = problem.intercepts[k] - fitted.at_midpoints.get(k).unwrap_or(&0.0);
+            scores.iter_mut().for_each(|score| *score += intercept);
         }
-        if discriminant && fold.classes.len() > 2 {
+        if let Some(separation) = fitted.separation {
             // scikit-learn also drops directions in which the class means hardly differ.
             let demands = Demands {
                 nullity: (fold.classes.len() - 1).saturating_sub(varying.len()),
                 floor_share: 1e-6,
                 ..Demands::default()
             };
-            let all = Vec::from_iter(0..fitted.separation.ncols());
-            solver.factor(fitted.separation.as_ref(), &all, demands)?;
+            let all = Vec::from_iter(0..separation.ncols());
+            solver.factor(separation.as_ref(), &all, demands)?;
         }
         vectorised(
             #[inline(always)]

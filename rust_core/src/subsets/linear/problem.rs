@@ -9,7 +9,7 @@ use faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 
 use super::Method;
-use super::solver::Demands;
+use super::solver::{Demands, Solver};
 use crate::Result;
 use crate::crew::Crew;
 use crate::subsets::{Fold, Folds};
@@ -19,6 +19,14 @@ const LEAST_VARIANCE: f64 = 2e-7;
 /// Training rows that go into a Gram matrix at a time.
 const SLAB: usize = 512;
 
+/// Weighted sums of the training rows, one for each output.
+pub struct Contrast {
+    /// `T`, as `[training row, output]`.
+    pub by_row: Mat<f64>,
+    /// `F'T`, as `[column, output]`.
+    pub by_column: Mat<f64>,
+}
+
 pub struct Problem {
     /// The training rows by group. Everything below is in this order.
     pub groups: Vec<Vec<u32>>,
@@ -26,13 +34,9 @@ pub struct Problem {
     centres: Mat<f64>,
     /// For each column, its factor: 0 if it never varies, NaN if it alone separates the classes.
     pub unit: Vec<f64>,
-    /// `T`, as `[training row, output]`.
-    pub targets: Mat<f64>,
-    /// `F'T`, as `[column, output]`.
-    pub moments: Mat<f64>,
-    /// A discriminant's boundaries pass midway between class means, which these pick as `T` does.
-    pub midpoints: Mat<f64>,
-    pub midpoint_moments: Mat<f64>,
+    pub targets: Contrast,
+    /// A discriminant's boundaries pass midway between class means, which these pick.
+    pub midpoints: Contrast,
     pub intercepts: Vec<f64>,
     pub demands: Demands,
     /// The centred, scaled test rows, as `[column][row]`.
@@ -77,15 +81,15 @@ impl Problem {
             Method::Discriminant { unbiased } => discriminant_targets(fold, &y, unbiased),
             _ => least_squares_targets(fold, &y),
         };
-        let moments = |targets: &Mat<f64>| {
-            Mat::from_fn(data.n_columns, targets.ncols(), |j, output| {
+        let contrast = |by_row: Mat<f64>| Contrast {
+            by_column: Mat::from_fn(data.n_columns, by_row.ncols(), |j, output| {
                 let column = data.column(fold, j);
-                let terms = rows.iter().zip(targets.col_as_slice(output));
+                let terms = rows.iter().zip(by_row.col_as_slice(output));
                 terms
                     .map(|(&row, t)| (column.at(row) - fold.mean[j]) * t)
                     .sum::<f64>()
                     * unit[j]
-            })
+            }), by_row
         };
         let mut demands = Demands::default();
         match method {
@@ -96,21 +100,23 @@ impl Problem {
             }
         }
         let mut problem = Self {
-            moments: moments(&targets),
-            midpoint_moments: moments(&midpoints),
+            targets: contrast(targets), midpoints: contrast(midpoints),
             test: data.centred_test_rows(fold, &unit),
             gram: None,
             groups,
             centres,
             unit,
-            targets,
-            midpoints,
             intercepts,
             demands,
         };
         if keep_gram {
             let all: Vec<_> = (0..data.n_columns).collect();
-            problem.gram = Some(problem.gram_of(data, fold, &all, crew)?);
+            let gram = problem.gram_of(data, fold, &all, crew)?;
+            let varying: Vec<_> = all.into_iter().filter(|&j| problem.unit[j] != 0.0).collect();
+            let strict = Demands { nullity: 0, ..demands };
+            problem.demands.proven = (1..rows.len()).contains(&varying.len())
+                && Solver::default().factor(gram.as_ref(), &varying, strict).is_some();
+            problem.gram = Some(gram);
         }
         Ok(problem)
     }

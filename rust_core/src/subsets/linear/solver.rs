@@ -1,11 +1,11 @@
-//! Pseudo-inverses of symmetric matrices by Cholesky, for those where that is safe.
+//! Pseudo-inverses of symmetric matrices by Cholesky (`LDL'`), for those where that is safe.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt::factor::{
-    LltRegularization, cholesky_in_place, cholesky_in_place_scratch,
+use faer::linalg::cholesky::ldlt::factor::{
+    LdltRegularization, cholesky_in_place, cholesky_in_place_scratch,
 };
 use faer::linalg::triangular_solve::{
-    solve_lower_triangular_in_place, solve_upper_triangular_in_place,
+    solve_unit_lower_triangular_in_place, solve_unit_upper_triangular_in_place,
 };
 use faer::{Col, ColMut, MatMut, MatRef, Par};
 
@@ -13,7 +13,7 @@ use faer::{Col, ColMut, MatMut, MatRef, Par};
 const ILL_CONDITIONED: f64 = 1e-8;
 /// With a unit diagonal, a smaller pivot is a column that depends on earlier ones.
 const DEPENDENT: f64 = 1e-11;
-/// Put in place of such a pivot. No true pivot exceeds 1, so its root marks the column.
+/// Put in place of such a pivot. No true pivot exceeds 1, so it marks the column.
 const MARK: f64 = 4.0;
 
 /// What a matrix must be like for its solution to be scikit-learn's.
@@ -26,6 +26,8 @@ pub struct Demands {
     /// Every other eigenvalue must exceed this, and this share of the trace.
     pub floor: f64,
     pub floor_share: f64,
+    /// A matrix that this one is part of has met the demands, so this one does too.
+    pub proven: bool,
 }
 
 #[derive(Default)]
@@ -35,6 +37,8 @@ pub struct Solver {
     unit: Vec<f64>,
     /// An orthonormal basis of the null space.
     null: Vec<Col<f64>>,
+    /// Every pivot should be positive.
+    signs: Vec<i8>,
 }
 
 impl Solver {
@@ -65,7 +69,9 @@ impl Solver {
             }
             column[j] += demands.ridge * unit * unit;
         }
-        let marking = LltRegularization {
+        self.signs.resize(n, 1);
+        let marking = LdltRegularization {
+ dynamic_regularization_signs: Some(&self.signs),
             dynamic_regularization_delta: MARK,
             dynamic_regularization_epsilon: DEPENDENT,
         };
@@ -79,6 +85,9 @@ impl Solver {
         )
         .ok()?;
         self.find_null_space(demands.nullity)?;
+        if demands.proven {
+ return Some(());
+}
 
         let (least, most) = diagonal()
             .filter(|&d| d > 0.0)
@@ -106,7 +115,7 @@ impl Solver {
         self.null.clear();
         let n = self.unit.len();
         for j in 0..n {
-            if self.lower()[(j, j)] > 1.5 {
+            if self.lower()[(j, j)] == MARK {
                 (self.null.len() < most).then_some(())?;
                 let mut vector = Col::from_fn(n, |i| f64::from(i == j));
                 self.solve_scaled(vector.as_mut());
@@ -140,8 +149,11 @@ impl Solver {
 
     fn solve_scaled(&self, b: ColMut<f64>) {
         let mut b = b.as_mat_mut();
-        solve_lower_triangular_in_place(self.lower(), b.as_mut(), Par::Seq);
-        solve_upper_triangular_in_place(self.lower().transpose(), b, Par::Seq);
+        solve_unit_lower_triangular_in_place(self.lower(), b.as_mut(), Par::Seq);
+        for (b, pivot) in b.as_mut().col_mut(0).iter_mut().zip(self.lower().diagonal().column_vector().iter()) {
+ *b /= pivot;
+}
+        solve_unit_upper_triangular_in_place(self.lower().transpose(), b, Par::Seq);
     }
 
     fn rescale(&self, b: ColMut<f64>) {

@@ -76,9 +76,10 @@ impl Linear {
         let (problem, fold) = (&self.problems[trial.index], trial.fold);
         // A kernel of all rows would dwarf a fold that trains on few of them.
         (trial.data.n_rows <= 4 * fold.train.len()).then_some(())?;
-        match self.alike {
-            true => kernel.update(trial, 0, &fold.scale)?,
-            false => kernel.update(trial, trial.index, &problem.unit)?,
+        let discriminant = matches!(self.method, Method::Discriminant { .. });
+        match discriminant {
+            true => kernel.update(trial, trial.index, &problem.unit)?,
+            false => kernel.update(trial, trial.data.model_fold(trial.index), &fold.scale)?,
         }
         let train = problem.groups.concat();
         let products = kernel.between(&train, &train);
@@ -96,11 +97,10 @@ impl Linear {
         };
         solver.factor(within.as_ref(), &Vec::from_iter(0..train.len()), demands)?;
 
-        let pulled = &products * &problem.targets;
-        let mut weights = problem.targets.clone();
-        if matches!(self.method, Method::Discriminant { .. }) {
+        let mut weights = problem.targets.by_row.clone();
+        if discriminant {
             // (Z'Z)^+ is Z' (ZZ')^+ (ZZ')^+ Z.
-            weights.copy_from(&pulled);
+            weights = &products * &weights;
             centre(weights.as_mut(), &problem.groups);
             solver.solve(weights.as_mut());
         }
@@ -119,10 +119,7 @@ impl Linear {
                 *score = value - at_mean;
             }
         }
-        Some(Fitted {
-            at_midpoints: problem.midpoints.transpose() * &on_train,
-            separation: pulled.transpose() * &weights,
-        })
+        Some(Fitted::new(problem, |contrast, a, b| contrast.by_row.col(a).transpose() * on_train.col(b)))
     }
 }
 

@@ -7,7 +7,7 @@ mod screen;
 use super::{Fold, Folds, Metric, Model, Trial};
 use crate::Result;
 use crate::crew::Crew;
-use screen::{Portable, QUERIES, Screen, Simd};
+use screen::{Portable, QUERIES, SKIP, Screen, Simd};
 
 /// Squared distances, and votes, that differ by less than this share are equal.
 const TIE: f64 = 1e-12;
@@ -70,7 +70,7 @@ impl Neighbours {
         scratch: &mut Scratch,
         out: &mut [f64],
     ) -> Option<()> {
-        let (fold, extent) = (trial.fold, &self.extents[trial.index]);
+        let (fold, extent) = (trial.fold, &self.extents[trial.data.model_fold(trial.index)]);
         let widest: f64 = trial.columns.iter().map(|&j| extent.columns[j]).sum();
         let longest = widest.min(extent.whole).sqrt();
         let in_range = longest == 0.0 || (1e-100..1e100).contains(&longest);
@@ -81,8 +81,8 @@ impl Neighbours {
                 scratch.screen.lay_grid(trial, longest);
                 for (test, out) in fold.test.chunks(QUERIES).zip(out.chunks_mut(QUERIES)) {
                     trial.crew.check().ok()?;
-                    let bounds = scratch.screen.measure(simd, test, &fold.train, self.k);
-                    let mut limits = [-1; QUERIES];
+                    let bounds = scratch.screen.measure(simd, test, self.k);
+                    let mut limits = [SKIP; QUERIES];
                     for (lane, &row) in test.iter().enumerate() {
                         if bounds[lane] == 0 && self.find_copies(trial, row, lane, scratch) {
                             out[lane] = self.vote(trial.data, scratch);
@@ -96,7 +96,7 @@ impl Neighbours {
                     for (lane, &row) in test
                         .iter()
                         .enumerate()
-                        .filter(|(lane, _)| limits[*lane] >= 0)
+                        .filter(|(lane, _)| limits[*lane] != SKIP)
                     {
                         self.settle(trial, row, lane, scratch);
                         out[lane] = self.vote(trial.data, scratch);
@@ -174,13 +174,11 @@ impl Neighbours {
     fn distance(&self, trial: &Trial, a: u32, b: u32) -> f64 {
         let (fold, width) = (trial.fold, trial.data.n_columns);
         let [a, b] = [a, b].map(|row| &self.by_row[row as usize * width..][..width]);
+        let (fill, scale) = (&fold.fill[..width], &fold.scale[..width]);
         let square = |&j: &usize| {
-            let mut gap = a[j] - b[j];
-            if gap.is_nan() {
-                let column = trial.data.column(fold, j);
-                gap = column.filled(a[j]) - column.filled(b[j]);
-            }
-            (gap * fold.scale[j]).powi(2)
+            let filled = |cell: f64| if cell.is_nan() { fill[j] } else { cell };
+            let gap = a[j] - b[j];
+            (scale[j] * if gap.is_nan() { filled(a[j]) - filled(b[j]) } else { gap }).powi(2)
         };
         trial.columns.iter().map(square).sum()
     }
@@ -197,14 +195,14 @@ impl Neighbours {
             };
             (weight, data.y[row as usize])
         });
-        if data.n_classes == 0 || data.metric == Metric::RocAuc {
+        if data.n_classes <= 2 {
             let (sum, total) =
                 ballots.fold((0.0, 0.0), |(sum, total), (w, y)| (sum + w * y, total + w));
-            // Shares that are equal but for rounding must tie in a ranking.
-            return if data.n_classes == 0 {
-                sum / total
-            } else {
-                (sum / total / TIE).round()
+            // Shares that are equal but for rounding must tie.
+            return match data.metric {
+                _ if data.n_classes == 0 => sum / total,
+                Metric::RocAuc => (sum / total / TIE).round(),
+                _ => f64::from(sum > total * (0.5 + TIE)),
             };
         }
         votes.clear();

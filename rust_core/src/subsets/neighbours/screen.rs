@@ -3,12 +3,15 @@
 //! Rounding moves each coordinate by at most half a step, so a distance on the grid is within
 //! `sqrt(columns)` steps of the true one. That bound says which rows might be neighbours.
 
-use crate::subsets::Trial;
-use crate::subsets::folds::ROW_BLOCK;
+use pulp::cast;
+
+use crate::subsets::{Fold, Trial};
+use crate::subsets::folds::{Column, ROW_BLOCK};
 
 pub const QUERIES: usize = 16;
+pub const SKIP: i32 = -4;
 /// The longest row, in steps. Four times its square must fit an `i32`, rounding included.
-const REACH: f64 = 20_000.0;
+const REACH: f64 = 21_000.0;
 /// Training rows whose sums are kept in registers together.
 const ROWS: usize = 4;
 
@@ -16,13 +19,11 @@ type Lanes = [i32; QUERIES];
 
 /// The two operations that compilers do not vectorise on their own.
 pub trait Simd: Copy {
-    type Sums: Copy;
-    const ZERO: Self::Sums;
+    type Sums: pulp::bytemuck::Pod;
 
     fn run<T>(self, job: impl FnOnce() -> T) -> T;
     /// Each `i32` is a pair of `i16`s: adds each query's dot product with `pair`.
     fn add_dots(self, sums: Self::Sums, queries: &Lanes, pair: i32) -> Self::Sums;
-    fn lanes(self, sums: Self::Sums) -> Lanes;
     /// One bit for each lane that exceeds its limit.
     fn above(self, values: &Lanes, limits: &Lanes) -> u16;
 }
@@ -32,7 +33,6 @@ pub struct Portable;
 
 impl Simd for Portable {
     type Sums = Lanes;
-    const ZERO: Lanes = [0; QUERIES];
 
     fn run<T>(self, job: impl FnOnce() -> T) -> T {
         job()
@@ -44,11 +44,6 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
-    fn lanes(self, sums: Lanes) -> Lanes {
-        sums
-    }
-
-    #[inline(always)]
     fn above(self, values: &Lanes, limits: &Lanes) -> u16 {
         (0..QUERIES).fold(0, |bits, i| bits | u16::from(values[i] > limits[i]) << i)
     }
@@ -57,7 +52,6 @@ impl Simd for Portable {
 #[cfg(target_arch = "x86_64")]
 impl Simd for pulp::x86::V3 {
     type Sums = [std::arch::x86_64::__m256i; 2];
-    const ZERO: Self::Sums = pulp::cast!([0i32; QUERIES]);
 
     #[inline(always)]
     fn run<T>(self, job: impl FnOnce() -> T) -> T {
@@ -67,7 +61,7 @@ impl Simd for pulp::x86::V3 {
     #[inline(always)]
     fn add_dots(self, sums: Self::Sums, queries: &Lanes, pair: i32) -> Self::Sums {
         let ([low, high], pair): (Self::Sums, _) =
-            (pulp::cast(*queries), self.avx._mm256_set1_epi32(pair));
+            (cast(*queries), self.avx._mm256_set1_epi32(pair));
         let avx2 = self.avx2;
         [
             avx2._mm256_add_epi32(sums[0], avx2._mm256_madd_epi16(low, pair)),
@@ -76,15 +70,10 @@ impl Simd for pulp::x86::V3 {
     }
 
     #[inline(always)]
-    fn lanes(self, sums: Self::Sums) -> Lanes {
-        pulp::cast(sums)
-    }
-
-    #[inline(always)]
     fn above(self, values: &Lanes, limits: &Lanes) -> u16 {
-        let (values, limits): (Self::Sums, Self::Sums) = (pulp::cast(*values), pulp::cast(*limits));
-        let low = pulp::cast(self.avx2._mm256_cmpgt_epi32(values[0], limits[0]));
-        let high = pulp::cast(self.avx2._mm256_cmpgt_epi32(values[1], limits[1]));
+        let (values, limits): (Self::Sums, Self::Sums) = (cast(*values), cast(*limits));
+        let low = cast(self.avx2._mm256_cmpgt_epi32(values[0], limits[0]));
+        let high = cast(self.avx2._mm256_cmpgt_epi32(values[1], limits[1]));
         (self.avx._mm256_movemask_ps(low) | self.avx._mm256_movemask_ps(high) << 8) as u16
     }
 }
@@ -100,15 +89,22 @@ struct Line(Lanes);
 
 #[derive(Default)]
 pub struct Screen {
+    /// The fold whose centring and scaling the grid has, and its columns.
+    laid_for: (usize, Vec<usize>),
     n_pairs: usize,
     /// Twice the bound on a distance's error, in steps.
     slack: f64,
     /// `[block of rows][pair of columns][row]`, with one spare block.
     grid: Vec<i32>,
+    pairs: Vec<i32>,
     norms: Vec<i32>,
+    /// Each training row's place in the grid and half its norm, padded with rows too far to count.
+    train: Vec<(usize, i32)>,
+    /// Negated, so that a sum that starts at half a row's norm ends at its score.
     queries: Vec<Line>,
-    /// For each training row, its squared distance from each query.
-    distances: Vec<Line>,
+    query_norms: Lanes,
+    /// For each training row and query: half their squared distance, less half the query's norm.
+    scores: Vec<Line>,
     minima: Vec<Line>,
     hits: Vec<(u32, u16)>,
 }
@@ -117,103 +113,84 @@ impl Screen {
     /// Rounds every row. `longest` bounds their lengths, once centred and scaled.
     #[inline(always)]
     pub fn lay_grid(&mut self, trial: &Trial, longest: f64) {
-        let (data, fold) = (trial.data, trial.fold);
-        let n_blocks = data.n_rows.div_ceil(ROW_BLOCK);
+        let index = trial.data.model_fold(trial.index);
+        if (self.laid_for.0, &*self.laid_for.1) != (index, trial.columns) {
+            self.laid_for.0 = index;
+            trial.columns.clone_into(&mut self.laid_for.1);
+            self.round_rows(trial, &trial.data.folds[index], longest);
+        }
+        let (n_pairs, norms, train) = (self.n_pairs, &self.norms, &trial.fold.train);
+        self.train.clear();
+        self.train.extend(train.iter().map(|&row| (place(row, n_pairs), norms[row as usize] / 2)));
+        self.train.resize(train.len().next_multiple_of(ROWS), (0, 3 << 29));
+        self.scores.resize(self.train.len(), Line::default());
+    }
+
+    #[inline(always)]
+    fn round_rows(&mut self, trial: &Trial, fold: &Fold, longest: f64) {
+        let data = trial.data;
+        let n_rows = data.n_rows.next_multiple_of(ROW_BLOCK);
         self.n_pairs = trial.columns.len().div_ceil(2);
-        self.slack = 2.001 * (trial.columns.len() as f64).sqrt();
-        self.grid
-            .resize((n_blocks + 1) * self.n_pairs * ROW_BLOCK, 0);
+        // The last step allows for halving the norms.
+        self.slack = 2.0 * ((trial.columns.len() as f64).sqrt() + 1.0);
+        self.grid.resize((n_rows + ROW_BLOCK) * self.n_pairs, 0);
+        self.pairs.resize(n_rows, 0);
         self.norms.clear();
-        self.norms.resize(n_blocks * ROW_BLOCK, 0);
+        self.norms.resize(n_rows, 0);
         let per_step = if longest > 0.0 { REACH / longest } else { 0.0 };
         for (pair, columns) in trial.columns.chunks(2).enumerate() {
             let (j, k) = (columns[0], columns[columns.len() - 1]);
-            let (a, b) = (data.column(fold, j), data.column(fold, k));
-            let (mean_a, unit_a) = (fold.mean[j], fold.scale[j] * per_step);
-            let (mean_b, unit_b) = (
-                fold.mean[k],
-                if j == k {
-                    0.0
-                } else {
-                    fold.scale[k] * per_step
-                },
-            );
-            let grid = self.grid.as_chunks_mut::<ROW_BLOCK>().0[pair..].iter_mut();
-            let cells = a
-                .cells
-                .as_chunks::<ROW_BLOCK>()
-                .0
-                .iter()
-                .zip(b.cells.as_chunks::<ROW_BLOCK>().0);
-            let norms = self.norms.as_chunks_mut::<ROW_BLOCK>().0;
-            for ((out, (cells_a, cells_b)), norms) in
-                grid.step_by(self.n_pairs).zip(cells).zip(norms)
-            {
-                let mut pairs = [0; ROW_BLOCK];
-                for i in 0..ROW_BLOCK {
-                    let low = round((a.filled(cells_a[i]) - mean_a) * unit_a);
-                    let high = round((b.filled(cells_b[i]) - mean_b) * unit_b);
-                    pairs[i] = (low & 0xffff | high << 16) as i32;
-                }
-                let mut sums = *norms;
-                for i in 0..ROW_BLOCK {
-                    sums[i] += dot(pairs[i], pairs[i]);
-                }
-                (*out, *norms) = (pairs, sums);
+            let a = (data.column(fold, j), fold.mean[j], fold.scale[j] * per_step);
+            let b = (data.column(fold, k), fold.mean[k], fold.scale[k] * per_step * f64::from(j != k));
+            round_pair(a, b, &mut self.pairs, &mut self.norms);
+            let blocks = self.grid.as_chunks_mut::<ROW_BLOCK>().0;
+            for (block, pairs) in self.pairs.as_chunks().0.iter().enumerate() {
+                blocks[block * self.n_pairs + pair] = *pairs;
             }
         }
     }
 
-    /// Measures from the rows `test` to the rows `train`, and returns for each query a distance
-    /// that at least `k` training rows are within.
+    /// Measures from the rows `test` to the training rows, and returns for each query a squared
+    /// distance that at least `k` of them are within.
     #[inline(always)]
-    pub fn measure<S: Simd>(&mut self, simd: S, test: &[u32], train: &[u32], k: usize) -> Lanes {
-        let length = self.n_pairs * ROW_BLOCK;
-        let cells = |row: u32| {
-            let (block, lane) = (row as usize / ROW_BLOCK, row as usize % ROW_BLOCK);
-            &self.grid[block * length + lane..][..length]
-                .as_chunks::<ROW_BLOCK>()
-                .0[..self.n_pairs]
-        };
-        let mut own_norms = [0; QUERIES];
-        self.queries.clear();
-        self.queries.resize(self.n_pairs, Line::default());
-        for (lane, &row) in test.iter().enumerate() {
-            own_norms[lane] = self.norms[row as usize];
-            for (queries, pair) in self.queries.iter_mut().zip(cells(row)) {
+    pub fn measure<S: Simd>(&mut self, simd: S, test: &[u32], k: usize) -> Lanes {
+        let (grid, n_pairs) = (&self.grid[..], self.n_pairs);
+        let cells = |place: usize| &grid[place..].as_chunks::<ROW_BLOCK>().0[..n_pairs];
+        self.queries.resize(n_pairs, Line::default());
+        for lane in 0..QUERIES {
+            let row = test[lane.min(test.len() - 1)];
+            self.query_norms[lane] = self.norms[row as usize];
+            for (queries, pair) in self.queries.iter_mut().zip(cells(place(row, n_pairs))) {
                 queries.0[lane] = pair[0];
             }
         }
-        // The k-th least of many groups' minima is seldom far above the k-th least distance.
+        for queries in &mut self.queries {
+            queries.0 = cast(cast::<Lanes, [i16; 2 * QUERIES]>(queries.0).map(i16::wrapping_neg));
+        }
+        // The k-th least of many groups' minima is seldom far above the k-th least score.
         let n_groups = (4 * k).next_power_of_two();
         self.minima.clear();
         self.minima.resize(n_groups, Line([i32::MAX; QUERIES]));
-        self.distances.resize(train.len(), Line::default());
-        let queries = &self.queries[..self.n_pairs];
-        for (chunk, (rows, out)) in train
-            .chunks(ROWS)
-            .zip(self.distances.chunks_mut(ROWS))
-            .enumerate()
-        {
-            let row = |i: usize| cells(rows[i.min(rows.len() - 1)]);
-            let cells = [row(0), row(1), row(2), row(3)];
-            let mut sums = [S::ZERO; ROWS];
-            for (pair, queries) in queries.iter().enumerate() {
+        let (queries, minima) = (&self.queries[..n_pairs], self.minima.as_chunks_mut::<ROWS>().0);
+        let chunks = self.train.as_chunks::<ROWS>().0.iter().zip(self.scores.as_chunks_mut::<ROWS>().0);
+        for (chunk, (rows, scores)) in chunks.enumerate() {
+            let mut sums: [S::Sums; ROWS] = [cast([0; QUERIES]); ROWS];
+            let mut row_cells = [cells(0); ROWS];
+            for i in 0..ROWS {
+                (row_cells[i], sums[i]) = (cells(rows[i].0), cast([rows[i].1; QUERIES]));
+            }
+            for pair in 0..n_pairs {
                 for i in 0..ROWS {
-                    sums[i] = simd.add_dots(sums[i], &queries.0, cells[i][pair][0]);
+                    sums[i] = simd.add_dots(sums[i], &queries[pair].0, row_cells[i][pair][0]);
                 }
             }
-            let minima = &mut self.minima[chunk * ROWS & (n_groups - 1)..][..ROWS];
+            let minima = &mut minima[chunk & (n_groups / ROWS - 1)];
             for i in 0..ROWS {
-                if i < rows.len() {
-                    let (dots, norm) = (simd.lanes(sums[i]), self.norms[rows[i] as usize]);
-                    let (mut distances, mut least) = ([0; QUERIES], minima[i].0);
-                    for lane in 0..QUERIES {
-                        distances[lane] = own_norms[lane] + norm - 2 * dots[lane];
-                        least[lane] = least[lane].min(distances[lane]);
-                    }
-                    (out[i].0, minima[i].0) = (distances, least);
+                let (sums, mut least): (Lanes, _) = (cast(sums[i]), minima[i].0);
+                for lane in 0..QUERIES {
+                    least[lane] = least[lane].min(sums[lane]);
                 }
+                (scores[i].0, minima[i].0) = (sums, least);
             }
         }
         // Insertion sort in every lane at once, keeping only the first k.
@@ -228,43 +205,65 @@ impl Screen {
             }
             self.minima[next].0 = carried;
         }
-        self.minima[k - 1].0
+        std::array::from_fn(|lane| self.distance(&self.minima[k - 1], lane))
+    }
+
+    #[inline(always)]
+    fn distance(&self, scores: &Line, lane: usize) -> i32 {
+        (2 * scores.0[lane] + self.query_norms[lane]).max(0)
     }
 
     /// The farthest on the grid that a row can be, and truly be as near as one at `distance`.
     #[inline(always)]
     pub fn widen(&self, distance: i32) -> i32 {
-        ((distance as f64).sqrt() + self.slack).powi(2) as i32
+        round(((distance as f64).sqrt() + self.slack).powi(2) + 1.0) as i32
     }
 
     /// The places, among the training rows, of those that share the query's grid point.
     pub fn coinciding(&self, lane: usize) -> impl Iterator<Item = usize> {
-        (0..self.distances.len()).filter(move |&place| self.distances[place].0[lane] == 0)
+        let at_zero = -self.query_norms[lane] >> 1;
+        (0..self.scores.len()).filter(move |&place| self.scores[place].0[lane] <= at_zero)
     }
 
-    /// Lists for each query the `(distance, place)` of the training rows within its limit, in order.
+    /// Lists for each query the `(distance, place)` of the training rows within its limit, in
+    /// order. A limit of `SKIP` lists none.
     #[inline(always)]
-    pub fn gather<S: Simd>(
-        &mut self,
-        simd: S,
-        limits: &Lanes,
-        lists: &mut [Vec<(i32, u32)>; QUERIES],
-    ) {
-        self.hits.resize(self.distances.len(), (0, 0));
-        let mut count = 0;
-        for (place, distances) in self.distances.iter().enumerate() {
-            let within = !simd.above(&distances.0, limits);
-            self.hits[count] = (place as u32, within);
+    pub fn gather<S: Simd>(&mut self, simd: S, limits: &Lanes, lists: &mut [Vec<(i32, u32)>; QUERIES]) {
+        let limits = std::array::from_fn(|lane| (limits[lane] - self.query_norms[lane]) >> 1);
+        self.hits.resize(self.scores.len(), (0, 0));
+        let (hits, mut count) = (&mut self.hits[..], 0);
+        for (place, scores) in self.scores.iter().enumerate() {
+            let within = !simd.above(&scores.0, &limits);
+            hits[count] = (place as u32, within);
             count += usize::from(within != 0);
         }
         lists.iter_mut().for_each(Vec::clear);
         for &(place, mut within) in &self.hits[..count] {
             while within != 0 {
                 let lane = within.trailing_zeros() as usize;
-                lists[lane].push((self.distances[place as usize].0[lane], place));
+                lists[lane].push((self.distance(&self.scores[place as usize], lane), place));
                 within &= within - 1;
             }
         }
+    }
+}
+
+#[inline(always)]
+fn place(row: u32, n_pairs: usize) -> usize {
+    row as usize / ROW_BLOCK * n_pairs * ROW_BLOCK + row as usize % ROW_BLOCK
+}
+
+/// A column, its mean, and its factor.
+type Axis<'a> = (Column<'a>, f64, f64);
+
+#[inline(always)]
+fn round_pair(a: Axis, b: Axis, pairs: &mut [i32], norms: &mut [i32]) {
+    let on_grid = |(column, mean, unit): Axis, cell| round((column.filled(cell) - mean) * unit) as i32;
+    for ((pair, &x), &y) in pairs.iter_mut().zip(a.0.cells).zip(b.0.cells) {
+        *pair = on_grid(a, x) & 0xffff | on_grid(b, y) << 16;
+    }
+    for (norm, &pair) in norms.iter_mut().zip(&*pairs) {
+        *norm += dot(pair, pair);
     }
 }
 

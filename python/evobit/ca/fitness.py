@@ -1,0 +1,142 @@
+"""Evolving rules, as a problem for the GA loop."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+from numpy.random import Generator
+
+from evobit import ga
+from evobit._types import Bits, Floats, Indices, Mask
+from evobit.ca import racing, schedules
+from evobit.ca.batch import Batch
+from evobit.ca.evaluator import Evaluator
+from evobit.ca.genomes import Encoding
+from evobit.ca.measures import fresh_seed
+from evobit.ga import operators
+import os, json
+Z=json.loads(os.environ.get('LAB','{}')).get('z',0.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Arena:
+    """Where genomes are tried: a task, a ring and a number of steps."""
+
+    evaluator: Evaluator
+    encoding: Encoding
+    n_cells: int
+    steps: int
+    pace: ga.Pace = field(default_factory=ga.Pace)
+
+    def decode(self, genomes: Mask) -> Batch:
+        return self.encoding.decode(genomes, self.steps)
+
+    def count(self, batch: Batch, starts: Bits, deadline: float) -> Indices:
+        pieces = self.pace.pieces(len(batch), deadline, len(starts))
+        return np.concatenate([self.evaluator.count(batch[piece], starts) for piece in pieces])
+
+    def heat(
+        self, genomes: Mask, n_states: int, rng: Generator, deadline: float, bar: float | None = None
+    ) -> Floats:
+        """Race on unbiased starts, against `bar` or the leader. Gives rows of (solved, tried)."""
+        batch, record = self.decode(genomes), np.zeros((len(genomes), 2))
+
+        def count(runners: Indices, starts: slice) -> Indices:
+            size, seed = starts.stop - starts.start, fresh_seed(rng)
+            solved = np.zeros(len(runners), np.intp)
+            # By starts, since one rule on a late round can take long.
+            for piece in self.pace.pieces(size, deadline, len(runners)):
+                solved += self.evaluator.count_fresh(batch[runners], piece, self.n_cells, seed)
+            return solved
+
+        def bars() -> Floats:
+            leaders = record[:, 1] == record[:, 1].max()
+            return np.full(len(record), racing.estimate(record[leaders]).max() if bar is None else bar)
+
+        racing.race(record, np.arange(len(record)), count, n_states, bars, 2.5 if bar is None else 1.5)
+        return record
+
+    def polish(self, genomes: Mask, n_states: int, rng: Generator, deadline: float = math.inf) -> Mask:
+        """Take the best of `genomes`, then the best single flip for as long as one clearly helps."""
+        best = genomes[winner(self.heat(genomes, n_states, rng, deadline))]
+        for _ in range(len(best)):
+            flips = best ^ np.eye(len(best), dtype=bool)
+            bar = racing.estimate(self.heat(best[None], n_states, rng, deadline))[0]
+            record = self.heat(flips, n_states, rng, deadline, bar)
+            leader = winner(record)
+            margin = 2 * math.sqrt(bar * (1 - bar) / n_states)
+            if record[leader, 1] < n_states or racing.estimate(record)[leader] <= bar + margin:
+                break
+            best = flips[leader]
+        return np.array(best)
+
+
+def winner(record: Floats) -> int:
+    """The best of those that ran the furthest."""
+    return int(np.lexsort((record[:, 0], record[:, 1]))[-1])
+
+
+@dataclass(eq=False)
+class RuleProblem(ga.Problem):
+    arena: Arena
+    schedule: schedules.Schedule
+    race_for: ga.Strategy | None = None
+    """The strategy whose bars the rules race for; None gives every rule the whole plan."""
+    fair_coins: bool = False
+    """Draw the first rules as the paper does, not uniformly over lambda."""
+
+    def __post_init__(self) -> None:
+        self.n_bits = self.arena.encoding.n_bits
+        if self.race_for and self.schedule.is_named("coevolved"):
+            raise ValueError("racing=True cannot go with plan='coevolved', which needs every verdict")
+
+    def sample(self, count: int, rng: Generator) -> Mask:
+        return rng.random((count, self.n_bits)) < (0.5 if self.fair_coins else rng.random((count, 1)))
+
+    def score(self, population: Mask, turn: ga.Turn) -> Floats:
+        batch, starts = self.arena.decode(population), self.schedule.starts(turn)
+        if self.schedule.is_named("coevolved"):
+            pieces = self.arena.pace.pieces(len(batch), turn.deadline, len(starts))
+            solved = [self.arena.evaluator.solved(batch[piece], starts) for piece in pieces]
+            return schedules.coevolve(np.concatenate(solved), self.arena.n_cells, turn)
+        if self.race_for:
+            fitness = self._race(self.race_for, population, batch, starts, turn)
+        else:
+            fitness = self.arena.count(batch, starts, turn.deadline) / len(starts)
+        if self.schedule.is_named("harder") and schedules.harden(fitness, turn):
+            turn.memory.pop("record", None)  # it was earned on easier starts
+        return fitness
+
+    def _race(
+        self, strategy: ga.Strategy, population: Mask, batch: Batch, starts: Bits, turn: ga.Turn
+    ) -> Floats:
+        """Survivors keep their record and add a little to it; only new rules race."""
+        names = operators.keys(population)
+        first = {name: row for row, name in reversed(list(enumerate(names)))}
+        record = np.zeros((len(population), 2))
+        if "record" in turn.memory:
+            for name, earned in zip(operators.keys(turn.memory["raced"]), turn.memory["record"], strict=True):
+                if name in first:
+                    record[first[name]] = earned
+        original = np.array([first[name] for name in names])
+        unique = np.flatnonzero(original == np.arange(len(names)))
+        tried = record[unique, 1]
+        # A newcomer got in partly by luck, which further starts wear off.
+        old, size = unique[(tried > 0) & (tried < 4 * len(starts))], max(racing.FIRST_ROUND, len(starts) // 16)
+        if len(old):
+            record[old, 0] += self.arena.count(batch[old], starts[-size:], turn.deadline)
+            record[old, 1] += len(starts[-size:])
+        new = unique[tried == 0]
+
+        def count(runners: Indices, rows: slice) -> Indices:
+            return self.arena.count(batch[runners], starts[rows], turn.deadline)
+
+        bars = cache(lambda: strategy.bars(population, racing.estimate(record)[original]))
+        racing.race(record, new, count, len(starts), bars, benefit=Z)
+        fitness = racing.estimate(record)
+        dropped = new[record[new, 1] < len(starts)]
+        record[new] /= 2
+        kept = np.setdiff1d(unique, dropped, assume_unique=True)
+        turn.memory["raced"], turn.memory["record"] = population[kept], record[kept]
+        return fitness[original]

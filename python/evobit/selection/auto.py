@@ -1,0 +1,211 @@
+"""The default strategy, built so that what it selects holds up on new data.
+
+One GA fits its own folds. Here several islands each see their own rows, and change folds as they
+go. Their elites vote, and the answer is the top of that vote: no single lucky subset can win.
+"""
+
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from sklearn.base import is_classifier
+from sklearn.feature_selection import f_classif, f_regression
+
+from evobit import _checks, ga
+from evobit._random import stream
+from evobit._types import Floats, Indices, Mask
+from evobit.ga import operators
+from evobit.selection import rows as row_sampling
+from evobit.selection.dataset import Dataset
+from evobit.selection.evaluator import SubsetEvaluator
+from evobit.selection.search import Choice, SubsetProblem, failed_last
+from evobit.selection.sizing import choose_size, sizes_to_try
+from evobit.selection.space import Space
+from evobit.selection.splits import Split, make_splits
+
+GENERATIONS_PER_DRAW = 3
+FINAL_DRAWS = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Auto(ga.Strategy):
+    """Islands of the voting GA, for `GeneticSelector`.
+
+    Parameters
+    ----------
+    population_size : int
+        All islands together. There are fewer islands if each would have under 8 members.
+    mutation_rate : float
+        The share of a subset that a child drops. It adds as many.
+    max_rows, confirm_rows : int
+        The most rows that a generation, and that the finalists, are scored on.
+    rows : {"random", "pca-rank", "pca-kmeans"}
+        How a generation's rows are picked from a larger table.
+    """
+
+    population_size: int = 200
+    n_islands: int = 5
+    mutation_rate: float = 0.1
+    max_rows: int = 2000
+    confirm_rows: int = 10_000
+    rows: str = "random"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _checks.integer("n_islands", self.n_islands, 1)
+        _checks.integer("max_rows", self.max_rows, 50)
+        _checks.integer("confirm_rows", self.confirm_rows, 50)
+        _checks.choice("rows", self.rows, row_sampling.METHODS)
+
+    def islands(self) -> list[Indices]:
+        count = max(1, min(self.n_islands, self.population_size // 8))
+        return np.array_split(np.arange(self.population_size), count)
+
+    def first(self, problem: ga.Problem, rng: Generator) -> Mask:
+        """Subsets of all sizes: some from the top of the filter's ranking, some at random."""
+        if not isinstance(problem, AutoProblem):
+            raise TypeError("the Auto strategy is for GeneticSelector; use 'voting' here")
+        genomes = []
+        for island, places in zip(self.islands(), problem.filter_places, strict=True):
+            trust = rng.uniform(0, 3, (len(island), 1))
+            merit = rng.gumbel(size=(len(island), problem.n_bits)) - trust * np.log1p(places)
+            genomes.append(problem.space.top(merit, problem.space.spread_sizes(len(island), rng)))
+        return np.concatenate(genomes)
+
+    def breed(self, population: Mask, fitness: Floats, problem: ga.Problem, rng: Generator) -> Mask:
+        assert isinstance(problem, AutoProblem)  # `first` has checked
+        parts = []
+        for island, places in zip(self.islands(), problem.filter_places, strict=True):
+            ranked = population[island[problem.rank(population[island], fitness[island])]]
+            elite = ranked[: operators.share_of(len(ranked), 0.25)]
+            voted = operators.vote(elite, len(ranked) // 10, 1.0, rng)
+            count = len(ranked) - len(elite) - len(voted)
+            mothers, fathers = ranked[operators.tournaments(max(1, len(ranked) // 2), count, rng)]
+            children = operators.mix(mothers, fathers, np.ones(count, bool), rng)
+            parts += [elite, voted, self._exchange(children, places, rng)]
+        return np.concatenate(parts)
+
+    def _exchange(self, genomes: Mask, places: Floats, rng: Generator) -> Mask:
+        """Drop and add at equal rates. Half of what is added follows the filter's ranking."""
+        n_bits, sizes = genomes.shape[1], genomes.sum(axis=1, keepdims=True)
+        changes = np.maximum(0.7, self.mutation_rate * np.minimum(sizes, n_bits - sizes))
+        appeal = 1 / (places + 3)
+        appeal = (appeal / appeal.sum() + 1 / n_bits) * ~genomes
+        adding = appeal / appeal.sum(axis=1, keepdims=True).clip(1e-12)
+        return operators.flip(genomes, changes * (adding + genomes / sizes.clip(1)), rng)
+
+
+class Draws:
+    """Fresh folds, on samples of a table's rows."""
+
+    def __init__(self, data: Dataset, n_folds: int, classify: bool, seed: int) -> None:
+        self._data, self._n_folds, self._classify, self._seed = data, n_folds, classify, seed
+        self.all_rows = np.arange(len(data.y))
+
+    def sample(self, rows: Indices, count: int, method: str, draw: int) -> Indices:
+        by_class, rng = self._classify and self._data.y.ndim == 1, stream(self._seed, "rows", draw)
+        return row_sampling.sample_rows(self._data, rows, count, by_class=by_class, method=method, rng=rng)
+
+    def splits(self, rows: Indices, draw: int, n_folds: int | None = None) -> list[Split]:
+        labels, n_folds = self._data.labels(rows), n_folds or self._n_folds
+        drawn = make_splits(n_folds, labels, classify=self._classify, seed=self._seed, draw=draw)
+        return [(rows[train], rows[test]) for train, test in drawn]
+
+    def bags(self, count: int) -> list[Indices]:
+        """Four fifths of the rows for each island, if they can spare a fifth."""
+        y, groups = self._data.y, self._data.groups
+        counts = [len(y) // 4] + ([] if groups is None else [len(np.unique(groups))])
+        if self._classify and y.ndim == 1:
+            counts.append(np.unique(y, return_counts=True)[1].min())
+        if count == 1 or min(counts) < 2 * max(5, self._n_folds):
+            return [self.all_rows] * count
+        drawn = [self.splits(self.all_rows, 1000 + i, 5) for i in range(-(-count // 5))]
+        return [drawn[i // 5][i % len(drawn[i // 5])][0] for i in range(count)]
+
+
+class AutoProblem(SubsetProblem):
+    time_share = 0.75
+
+    def __init__(self, space: Space, evaluator: SubsetEvaluator, strategy: Auto, draws: Draws | None) -> None:
+        """Without `draws`, the folds are the user's and everything is scored on them."""
+        super().__init__(space, evaluator)
+        self._strategy, self._draws, self._islands = strategy, draws, strategy.islands()
+        count = len(self._islands)
+        self._bags = draws.bags(count) if draws else [np.unique(evaluator.splits[0][0])] * count
+        self.filter_places = [self._filter_places(bag, island) for island, bag in enumerate(self._bags)]
+        self._current: dict[int, tuple[int, SubsetEvaluator]] = {}
+
+    def _filter_places(self, rows: Indices, island: int) -> Floats:
+        """Each unit's place by the F-test, from 0. One that it cannot judge goes in the middle."""
+        data, rng = self.evaluator.data, stream(self.evaluator.seed, "filter", island)
+        rows = np.sort(rng.permutation(rows)[: self._strategy.confirm_rows])
+        (table, numeric), merit = data.numbers(rows), np.zeros(data.X.shape[1])
+        if numeric.any() and data.y.ndim == 1:
+            test = f_classif if is_classifier(self.evaluator.estimator) else f_regression
+            with warnings.catch_warnings(), suppress(ValueError):
+                warnings.simplefilter("ignore")  # constant columns
+                centred = table - table[0] if isinstance(table, np.ndarray) else table
+                merit[numeric] = np.nan_to_num(test(centred, data.y[rows])[0], posinf=1e300)
+                merit[~numeric] = np.median(merit[numeric])
+        by_unit = np.zeros(self.n_bits)
+        np.maximum.at(by_unit, self.space.unit_of, merit)
+        return np.lexsort((rng.random(self.n_bits), -by_unit)).argsort().astype(float)
+
+    def score(self, population: Mask, turn: ga.Turn) -> Floats:
+        fitness = np.empty(len(population))
+        for island, rows in enumerate(self._islands):
+            evaluator = self._evaluator_of(island, turn.generation // GENERATIONS_PER_DRAW)
+            fitness[rows] = self.fitness(evaluator, population[rows], turn.deadline)
+        self.count_votes(population, fitness, turn, len(self._islands))
+        return fitness
+
+    def _evaluator_of(self, island: int, stretch: int) -> SubsetEvaluator:
+        if not self._draws:
+            return self.evaluator
+        if self._current.get(island, (None,))[0] != stretch:
+            self._current.pop(island, None)  # frees its copy of the data first
+            draw, strategy = FINAL_DRAWS + stretch * len(self._islands) + island, self._strategy
+            rows = self._draws.sample(self._bags[island], strategy.max_rows, strategy.rows, draw)
+            self._current[island] = stretch, self.evaluator.on(self._draws.splits(rows, draw))
+        return self._current[island][1]
+
+    def choose(self, state: ga.State, deadline: float) -> Choice:
+        self._current.clear()
+        if self._early:
+            return super().choose(state, deadline)
+        votes, sizes = state.memory["votes"], sizes_to_try(self.space.low, self.space.high)
+        merit = votes + 1e-3 * np.mean([3 / (places + 3) for places in self.filter_places], axis=0)
+        nested = self.space.top(merit, sizes)
+        islands = [(state.population[rows], state.fitness[rows]) for rows in self._islands]
+        champions = np.array([genomes[self.rank(genomes, fitness)[0]] for genomes, fitness in islands])
+        try:
+            scores = self._race(nested, deadline)
+            champion_scores = self.fitness(self.evaluator, champions, deadline)
+        except ga.OutOfTime:
+            typical = self.space.top(merit, np.array([int(np.median(champions.sum(axis=1)))]))
+            return Choice(np.concatenate([typical, champions]), merit, champions[:0], np.empty(0))
+        n_folds = len(self.evaluator.splits)
+        found = np.concatenate([nested, champions])
+        choice = self.best_of(found, np.append(failed_last(scores[:, :n_folds]), champion_scores), merit)
+        if np.isfinite(failed_last(scores)).any():
+            answer = nested[choose_size(sizes, scores, n_folds, self.space.high == (~self.space.barred).sum())]
+            choice = choice._replace(candidates=np.concatenate([answer[None], choice.candidates]))
+        return choice
+
+    def _race(self, genomes: Mask, deadline: float) -> Floats:
+        """Fold scores, with more folds only for the genomes that might still be best."""
+        scores = self.fold_scores(self.evaluator, genomes, deadline)
+        n_folds, rows = scores.shape[1], np.unique(np.concatenate(self.evaluator.splits[0]))
+        for draw in range(1, FINAL_DRAWS):
+            if not self._draws:
+                break
+            means = failed_last(scores)
+            close = means >= means.max() - 4 * np.std(scores[means.argmax()]) / np.sqrt(n_folds)
+            more = scores[:, :n_folds].copy()  # the others repeat theirs
+            if close.sum() > 1:
+                evaluator = self.evaluator.on(self._draws.splits(rows, draw))
+                more[close] = self.fold_scores(evaluator, genomes[close], deadline)
+            scores = np.concatenate([scores, more], axis=1)
+        return scores

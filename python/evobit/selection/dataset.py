@@ -1,0 +1,66 @@
+"""A table, with everything else that goes by the row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import issparse
+from sklearn.utils import check_consistent_length
+
+from evobit._types import Array, Floats, Indices, Mask, Table
+from evobit.selection.estimators import take
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    X: Table
+    y: Array
+    groups: Array | None = None
+    sample_weight: Floats | None = None
+    score_weight: Floats | None = None
+
+    @classmethod
+    def of(cls, X: Table, y: ArrayLike, groups: ArrayLike | None, *weights: ArrayLike | None) -> "Dataset":
+        X = X.tocsr() if issparse(X) else X if hasattr(X, "iloc") else np.asarray(X)
+        if X.ndim != 2 or 0 in X.shape:
+            raise ValueError(f"X must have shape (n_rows, n_features), neither 0; not {X.shape}")
+        if y is None:
+            raise ValueError("Feature selection requires y to be passed, but the target y is None")
+        target = np.asarray(y)
+        target = target.ravel() if target.shape[1:] == (1,) else target
+        labels = None if groups is None else np.asarray(groups)
+        shares = [None if weight is None else np.asarray(weight, float) for weight in weights]
+        check_consistent_length(X, target, labels, *shares)
+        return cls(X, target, labels, *shares)
+
+    def __getitem__(self, rows: Indices) -> "Dataset":
+        others = (self.groups, self.sample_weight, self.score_weight)
+        return Dataset(take(self.X, rows), self.y[rows], *(a if a is None else a[rows] for a in others))
+
+    def labels(self, rows: Indices) -> "Dataset":
+        """The rows' targets and groups alone, which is all that drawing folds needs."""
+        return Dataset(None, self.y[rows], None if self.groups is None else self.groups[rows])
+
+    def numbers(self, rows: Indices) -> tuple[Table, Mask]:
+        """Which columns are numeric, and before that those columns with their gaps filled."""
+        table = take(self.X, rows)
+        if hasattr(table, "iloc"):
+            numeric = np.array([dtype.kind in "biuf" for dtype in table.dtypes])
+            table = table.iloc[:, numeric].to_numpy(float, na_value=np.nan)
+        else:
+            numeric = np.full(table.shape[1], table.dtype.kind in "biuf")
+            table = table[:, numeric].astype(float)
+        if issparse(table):
+            table.data = np.nan_to_num(table.data, posinf=0, neginf=0)
+        elif not (known := np.isfinite(table)).all():
+            table = np.where(known, table, np.sum(table, axis=0, where=known) / known.sum(axis=0).clip(1))
+        return table, numeric
+
+    def constant_columns(self) -> Mask:
+        """Columns with one value in every row, or with none in any."""
+        X = self.X
+        if hasattr(X, "iloc"):
+            return np.asarray(X.isna().all() | X.eq(X.iloc[0]).fillna(False).all(), bool)
+        if issparse(X):
+            return np.ravel(X.max(axis=0).toarray() == X.min(axis=0).toarray())
+        return np.asarray((X[0] == X).all(axis=0) | (X != X).all(axis=0), bool)

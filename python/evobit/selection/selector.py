@@ -1,0 +1,277 @@
+"""The scikit-learn selector."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
+from sklearn.feature_selection import SelectorMixin
+from sklearn.metrics import check_scoring
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from evobit import _checks, ga
+from evobit._random import seed_from
+from evobit._types import Array, Estimator, Mask, Seed, Table
+from evobit.ga.checkpoint import Folder
+from evobit.ga.strategies import STRATEGIES
+from evobit.selection import estimators
+from evobit.selection.auto import Auto, AutoProblem, Draws
+from evobit.selection.dataset import Dataset
+from evobit.selection.evaluator import SubsetEvaluator
+from evobit.selection.search import Choice, SubsetProblem
+from evobit.selection.space import Space
+from evobit.selection.splits import CV, is_drawn, make_splits
+
+
+class Subset(NamedTuple):
+    """The best subset found of one size."""
+
+    size: int
+    inner_score: float
+    """It was used for choosing, so it is higher than the score on new data."""
+    support: Mask
+
+
+def _estimator_has(method: str) -> Callable[["GeneticSelector"], bool]:
+    return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
+
+
+class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
+    """Select the features on which `estimator` does best, with a genetic algorithm.
+
+    Parameters
+    ----------
+    estimator : scikit-learn estimator
+        Put imputation and scaling in a pipeline here, so that they are fitted within the folds.
+    strategy : {"auto", "voting", "conventional", "elitist", "crowding"} or ga.Strategy
+        `population_size` and `mutation_rate`, if given, override its own.
+    cv, scoring, n_jobs
+        As in `SubsetEvaluator`. Only an integer `cv` is ever redrawn.
+    min_features, max_features : int
+        Every subset that is tried keeps within these. A group of columns counts as one.
+    keep : names, positions or a mask, optional
+        Features that every subset holds.
+    feature_groups : lists of names or positions, optional
+        Columns that go in or out together.
+    initial : list of subsets, optional
+        Members of the first population, each given as `keep` is.
+    n_generations : int, optional
+        By default 100; for "auto" 30, or 6 if the estimator has no fast path.
+    max_time, target_score, patience : optional
+        Stop after so many seconds, at this inner score, or after so many generations with no gain.
+    callbacks : callable or list, optional
+        Each gets the `ga.State` after a generation, and may return True to stop.
+    checkpoint : path, optional
+        A folder to save the run in, and to resume it from.
+
+    Attributes
+    ----------
+    support_ : array of bool
+    ranking_ : array of int
+        1 for the selected features, then 2, 3, ... for the others, best first.
+    votes_ : array of float
+        How often the best subsets held each feature, from 0 to 1.
+    inner_score_ : float
+        scikit-learn's score of `support_` on `cv_splits_`. It was used for choosing, so it is not
+        the score to expect: `assess` measures that.
+    pareto_ : list of (size, inner_score, support)
+    estimator_ : estimator
+        Fitted on all rows of the selected features.
+    n_generations_, seed_ : int
+        As `n_generations` and `random_state`, these repeat the run.
+    history_, stopped_by_, cv_splits_, backend_
+    n_scored_, n_failed_ : int
+        The cross-validations that this call ran, and those that failed and so ranked last.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> selector = GeneticSelector(GaussianNB(), max_features=2, random_state=0)
+    >>> selector.fit_transform(*load_iris(return_X_y=True)).shape[1] <= 2
+    True
+    """
+
+    __metadata_request__fit = {"groups": True, "sample_weight": True}  # noqa: RUF012
+
+    def __init__(
+        self,
+        estimator: Estimator,
+        *,
+        strategy: str | ga.Strategy = "auto",
+        cv: CV = 5,
+        scoring: Any = None,
+        min_features: int = 1,
+        max_features: int | None = None,
+        keep: Any = None,
+        feature_groups: Any = None,
+        initial: Any = None,
+        population_size: int | None = None,
+        mutation_rate: float | None = None,
+        n_generations: int | None = None,
+        max_time: float | None = None,
+        target_score: float | None = None,
+        patience: int | None = None,
+        callbacks: ga.Callback | Iterable[ga.Callback] | None = None,
+        checkpoint: Folder | None = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.strategy = strategy
+        self.cv = cv
+        self.scoring = scoring
+        self.min_features = min_features
+        self.max_features = max_features
+        self.keep = keep
+        self.feature_groups = feature_groups
+        self.initial = initial
+        self.population_size = population_size
+        self.mutation_rate = mutation_rate
+        self.n_generations = n_generations
+        self.max_time = max_time
+        self.target_score = target_score
+        self.patience = patience
+        self.callbacks = callbacks
+        self.checkpoint = checkpoint
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Table, y: ArrayLike, groups: ArrayLike | None = None, **params: Any) -> Self:
+        """Search. `groups` keeps related rows in one fold; `params` may hold `sample_weight`."""
+        stop = ga.Stop(
+            n_generations=self.n_generations, max_time=self.max_time, target=self.target_score, patience=self.patience
+        )
+        estimators.check_estimator(self.estimator)
+        weights = estimators.route_weights(self.estimator, self.scoring, params)
+        data = Dataset.of(self._validate(X, reset=True), y, groups, *weights)
+        strategy, space = self._strategy(), self._space(data)
+        initial = None if self.initial is None else np.array([space.genome("initial", s) for s in self.initial])
+        seed, classify = seed_from(self.random_state), is_classifier(self.estimator)
+        cv = self.cv if is_drawn(self.cv) else make_splits(self.cv, data, classify=classify, seed=seed)
+        checkpoint = None
+        if self.checkpoint is not None:
+            limits = (space.unit_of, space.forced, space.low, space.high, initial, stop.target, stop.patience)
+            settings = (self.estimator, strategy, cv, self.scoring, None if self.random_state is None else seed)
+            checkpoint = ga.Checkpoint(self.checkpoint, ("select", vars(data), limits, settings))
+            seed = saved.seed if (saved := checkpoint.load()) else seed
+
+        problem = self._problem(data, space, strategy, cv, seed)
+        problem.check_feasible()
+        usual = 100 if not isinstance(strategy, Auto) else 6 if problem.evaluator.backend == "sklearn" else 30
+        search_time = None if self.max_time is None else self.max_time * problem.time_share
+        state, self.stopped_by_ = ga.run(
+            problem,
+            strategy,
+            replace(stop, n_generations=self.n_generations or usual, max_time=search_time),
+            seed=seed,
+            initial=initial if initial is not None and len(initial) else None,
+            callbacks=self.callbacks,
+            checkpoint=checkpoint,
+        )
+        self.history_, self.n_generations_, self.seed_ = state.history, state.generation, seed
+        self._adopt(problem, problem.choose(state, stop.deadline + 0.25))
+        return self
+
+    def _strategy(self) -> ga.Strategy:
+        strategy = self.strategy
+        if not isinstance(strategy, ga.Strategy):
+            strategy = Auto() if _checks.choice("strategy", strategy, ["auto", *STRATEGIES]) == "auto" else strategy
+        return ga.make_strategy(strategy, population_size=self.population_size, mutation_rate=self.mutation_rate)
+
+    def _space(self, data: Dataset) -> Space:
+        return Space(
+            data.constant_columns(),
+            getattr(self, "feature_names_in_", None),
+            min_features=self.min_features,
+            max_features=self.max_features,
+            keep=self.keep,
+            feature_groups=self.feature_groups,
+        )
+
+    def _problem(self, data: Dataset, space: Space, strategy: ga.Strategy, cv: CV, seed: int) -> SubsetProblem:
+        draws = None
+        if isinstance(strategy, Auto) and is_drawn(cv):
+            n_folds = _checks.integer("cv", 5 if cv is None else cv, 2)
+            draws = Draws(data, n_folds, is_classifier(self.estimator), seed)
+            cv = draws.splits(draws.sample(draws.all_rows, strategy.confirm_rows, "random", 0), 0)
+        options = {"cv": cv, "scoring": self.scoring, "n_jobs": self.n_jobs, "random_state": seed}
+        evaluator = SubsetEvaluator(self.estimator, **vars(data), **options)
+        if isinstance(strategy, Auto):
+            return AutoProblem(space, evaluator, strategy, draws)
+        return SubsetProblem(space, evaluator)
+
+    def _adopt(self, problem: SubsetProblem, choice: Choice) -> None:
+        space, evaluator, data = problem.space, problem.evaluator, problem.evaluator.data
+        scores = ((genome, evaluator.sklearn_score(space.masks(genome))) for genome in choice.candidates)
+        try:
+            genome, self.inner_score_ = next(pair for pair in scores if np.isfinite(pair[1]))
+        except StopIteration:
+            raise evaluator.first_error or ValueError("no subset that was tried has a score") from None
+        self.support_, self.votes_ = space.masks(genome), choice.votes[space.unit_of].clip(0, 1)
+        places = np.lexsort((-choice.votes, ~genome)).argsort()
+        self.ranking_ = np.maximum(1, places + 2 - genome.sum())[space.unit_of]
+        front = {int(g.sum()): (float(s), g) for g, s in zip(choice.front, choice.front_scores, strict=True)}
+        front.setdefault(int(genome.sum()), (self.inner_score_, genome))
+        self.pareto_ = [Subset(size, score, space.masks(g)) for size, (score, g) in sorted(front.items())]
+        self.cv_splits_, self.backend_ = evaluator.splits, evaluator.backend
+        self.n_scored_, self.n_failed_ = problem.n_scored, problem.n_failed
+        model = estimators.for_subset(evaluator.estimator, self.support_)
+        weights = estimators.weight_arguments(model, data.sample_weight)
+        self.estimator_ = model.fit(estimators.take(data.X, None, np.flatnonzero(self.support_)), data.y, **weights)
+
+    def _validate(self, X: Table, reset: bool) -> Table:
+        """A DataFrame stays as it is, since the estimator may go by its types and names."""
+        return validate_data(
+            self,
+            X,
+            reset=reset,
+            skip_check_array=hasattr(X, "iloc"),
+            accept_sparse="csr",
+            dtype=None,
+            ensure_all_finite=not get_tags(self).input_tags.allow_nan,
+            ensure_min_samples=2 if reset else 1,
+        )
+
+    def _selected(self, X: Table) -> Table:
+        check_is_fitted(self)
+        return estimators.take(self._validate(X, reset=False), None, np.flatnonzero(self.support_))
+
+    def _get_support_mask(self) -> Mask:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "estimator_")
+
+    @property
+    def classes_(self) -> Array:
+        classes: Array = self.estimator_.classes_
+        return classes
+
+    @available_if(_estimator_has("predict"))
+    def predict(self, X: Table) -> Any:
+        rows = self._selected(X)
+        return self.estimator_.predict(rows)
+
+    @available_if(_estimator_has("predict_proba"))
+    def predict_proba(self, X: Table) -> Any:
+        rows = self._selected(X)
+        return self.estimator_.predict_proba(rows)
+
+    @available_if(_estimator_has("decision_function"))
+    def decision_function(self, X: Table) -> Any:
+        rows = self._selected(X)
+        return self.estimator_.decision_function(rows)
+
+    def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The selector's `scoring` of `estimator_` on these rows."""
+        rows, weights = self._selected(X), {} if sample_weight is None else {"sample_weight": sample_weight}
+        return float(check_scoring(self.estimator_, self.scoring)(self.estimator_, rows, y, **weights))
+
+    def __sklearn_tags__(self) -> Any:
+        return estimators.inherit_tags(super().__sklearn_tags__(), self.estimator)

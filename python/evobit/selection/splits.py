@@ -1,0 +1,52 @@
+"""Every form of `cv`, as a list of index pairs."""
+
+import warnings
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
+from sklearn.utils.multiclass import type_of_target
+
+from evobit import _checks
+from evobit._random import derive
+from evobit._types import Indices
+from evobit.selection.dataset import Dataset
+
+Split: TypeAlias = tuple[Indices, Indices]
+CV: TypeAlias = int | Iterable[Split] | Any
+
+
+def is_drawn(cv: CV) -> bool:
+    """Whether the folds are ours to draw, rather than the user's."""
+    return cv is None or isinstance(cv, Integral)
+
+
+def make_splits(
+    cv: CV, data: Dataset, *, classify: bool, seed: int, draw: int = 0
+) -> list[Split]:
+    """An integer gives shuffled folds, stratified and grouped where that applies."""
+    y, groups = data.y, data.groups
+    if is_drawn(cv):
+        count = _checks.integer("cv", 5 if cv is None else cv, 2)
+        stratify = classify and type_of_target(y) in ("binary", "multiclass")
+        kinds = (KFold, StratifiedKFold) if groups is None else (GroupKFold, StratifiedGroupKFold)
+        splitter = kinds[stratify](count, shuffle=True, random_state=derive(seed, "folds", draw))
+        with warnings.catch_warnings():
+            if draw:  # the first draw has already warned of any rare class
+                warnings.simplefilter("ignore", UserWarning)
+            return [split for split in splitter.split(y, y, groups) if len(split[1])]
+    if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
+        raise TypeError(f"cv must be an integer, a splitter or (train, test) pairs, not {cv!r}")
+    rows = np.arange(len(y))
+    try:
+        splits = [
+            (rows[np.asarray(train)], rows[np.asarray(test)])
+            for train, test in (cv.split(data.X, y, groups) if hasattr(cv, "split") else cv)
+        ]
+    except IndexError as error:
+        raise ValueError(f"cv must give rows from 0 to {len(y) - 1}: {error}") from None
+    if not splits or not all(len(train) and len(test) for train, test in splits):
+        raise ValueError("cv must give at least one split, each with training and test rows")
+    return splits
