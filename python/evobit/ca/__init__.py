@@ -2,8 +2,8 @@
 
 from evobit.ca.evaluator import Evaluator
 from evobit.ca.evolution import evolve
-from evobit.ca.known import published, sources
-from evobit.ca.measures import Accuracy, DensityProfile, accuracy, accuracy_by_density
+from evobit.ca.known import evolved, published, sources
+from evobit.ca.measures import Accuracy, DensityProfile, Lead, accuracy, accuracy_by_density, compare
 from evobit.ca.plans import make_plan
 from evobit.ca.result import Result
 from evobit.ca.rule import Rule, RuleSequence
@@ -15,6 +15,7 @@ __all__ = [
     "Accuracy",
     "DensityProfile",
     "Evaluator",
+    "Lead",
     "Result",
     "Rule",
     "RuleSequence",
@@ -22,7 +23,9 @@ __all__ = [
     "accuracy",
     "accuracy_by_density",
     "backends",
+    "compare",
     "evolve",
+    "evolved",
     "make_plan",
     "published",
     "run",

@@ -13,8 +13,17 @@ from evobit.ca.rule import Rules
 from evobit.ca.stepping import check_options, native
 from evobit.ca.tasks import Task, check_task, verdicts
 
-# Final states that a user's task is shown at a time, in cells.
+# The cells that Python is shown at a time.
 _PIECE = 2**22
+
+
+def fresh_starts(seed: int, rows: slice, n_cells: int) -> Iterator[Bits]:
+    """In pieces, `rows` of the endless series of unbiased starts that `seed` stands for."""
+    size = max(1, _PIECE // n_cells)
+    for first in range(rows.start, rows.stop, size):
+        starts = np.empty((min(size, rows.stop - first), n_cells), np.uint8)
+        _core.draw_fair(seed, first, starts)
+        yield starts
 
 
 @dataclass(frozen=True)
@@ -73,16 +82,12 @@ class Evaluator:
         return counts / (len(starts) or np.nan)
 
     def count_fresh(self, batch: Batch, rows: slice, n_cells: int, seed: int) -> Indices:
-        """As `count`, on `rows` of the endless series of unbiased starts that `seed` stands for."""
+        """As `count`, on `fresh_starts`."""
         if isinstance(self.task, str):
             series = (seed, rows.start, rows.stop - rows.start, n_cells)
             return np.array(self._native(batch).count_fair(self.task, *series))
-        counts, size = np.zeros(len(batch), np.intp), max(1, _PIECE // n_cells)
-        for first in range(rows.start, rows.stop, size):
-            starts = np.empty((min(size, rows.stop - first), n_cells), np.uint8)
-            _core.draw_fair(seed, first, starts)
-            counts += self.count(batch, starts)
-        return counts
+        pieces = (self.count(batch, starts) for starts in fresh_starts(seed, rows, n_cells))
+        return sum(pieces, np.zeros(len(batch), np.intp))
 
     def count(self, batch: Batch, starts: Bits) -> Indices:
         """How many starts each rule solves. For evobit's own use: the input is not checked."""

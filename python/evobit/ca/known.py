@@ -37,3 +37,5 @@ sources: Mapping[str, Source] = MappingProxyType({
 published: Mapping[str, Rule] = MappingProxyType(
     {name: Rule.from_hex(source.hex) for name, source in sources.items()}
 )
+
+evolved: Mapping[str, Rule] = MappingProxyType({})

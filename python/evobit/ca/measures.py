@@ -12,7 +12,7 @@ from evobit import _checks
 from evobit._random import seed_from, stream
 from evobit._types import Floats, Seed
 from evobit.ca.batch import Batch, check_cells
-from evobit.ca.evaluator import Evaluator
+from evobit.ca.evaluator import Evaluator, fresh_starts
 from evobit.ca.plans import with_counts
 from evobit.ca.rule import Automaton
 from evobit.ca.tasks import Task
@@ -95,6 +95,37 @@ def measure(
 
 def fresh_seed(rng: np.random.Generator) -> int:
     return int.from_bytes(rng.bytes(8), "little")
+
+
+class Lead(NamedTuple):
+    """One rule's accuracy less another's, and the standard error of that paired difference."""
+
+    mean: float
+    error: float
+
+
+def compare(
+    rule: Automaton,
+    rival: Automaton,
+    task: str | Task = "density",
+    *,
+    n_cells: int = 149,
+    n_states: int = 100_000,
+    steps: int | None = None,
+    boundary: str = "periodic",
+    n_jobs: int | None = None,
+    random_state: Seed = None,
+) -> Lead:
+    """How far `rule` is ahead of `rival`, on the starts that `accuracy` would give both."""
+    evaluator = Evaluator(task, steps=steps, boundary=boundary, n_jobs=n_jobs)
+    batch = Batch.of([rule, rival], steps, check_cells(n_cells))
+    series = fresh_seed(stream(seed_from(random_state), "accuracy"))
+    wins = losses = 0
+    for starts in fresh_starts(series, slice(0, _checks.integer("n_states", n_states, 1, MAX_STATES)), n_cells):
+        ours, theirs = evaluator.solved(batch, starts)
+        wins, losses = wins + int((ours > theirs).sum()), losses + int((ours < theirs).sum())
+    mean = (wins - losses) / n_states
+    return Lead(mean, math.sqrt(((wins + losses) / n_states - mean**2) / n_states))
 
 
 class DensityProfile(NamedTuple):

@@ -1,5 +1,6 @@
 """What a selection is worth on data that it has not seen."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -135,13 +136,14 @@ def assess(
     cv: CV = 5,
     groups: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
+    callback: Callable[[int], object] | None = None,
     n_jobs: int | None = None,
     random_state: Seed = 0,
 ) -> Report:
     """Repeat the whole selection inside outer folds, and score it on the rows left out.
 
     `cv` gives the outer folds, of which at most 5,000 test rows each are scored. `n_jobs` runs
-    them in that many processes.
+    them in that many processes, and `callback` is told how many are done.
 
     Examples
     --------
@@ -163,7 +165,11 @@ def assess(
         template.random_state = derive(seed, "selector")
     if processes(n_jobs) > 1:
         template.n_jobs = None  # each worker keeps to its share of the cores
-    folds = list(fan_out(_outer_fold, splits, template, Shared(data), seed, n_jobs=n_jobs))
+    folds = []
+    for fold in fan_out(_outer_fold, splits, template, Shared(data), seed, n_jobs=n_jobs):
+        folds.append(fold)
+        if callback:
+            callback(len(folds))
     names = X.columns if hasattr(X, "columns") else [f"x{i}" for i in range(data.X.shape[1])]
     usual = "accuracy" if classify else "R2"
     metric = selector.scoring if isinstance(selector.scoring, str) else "score" if selector.scoring else usual

@@ -19,8 +19,11 @@ class ELMScorer:
         self._weights, self._biases = model.draw_layer(len(data.columns))
         self._targets = class_targets(data.y, data.n_classes) if data.n_classes else data.y[:, None]
         self._has_gaps = np.isnan(data.columns).any()
-        # Folds that prepare the data alike share a hidden layer.
-        self._shared = not data.scalers and not self._has_gaps
+        # Then all folds share a hidden layer, and a fold's sums are the whole less its test rows'.
+        self._complementary = not (data.scalers or self._has_gaps) and all(
+            (np.bincount(np.concatenate([fold.train, fold.test]), minlength=len(data.y)) == 1).all()
+            for fold in folds
+        )
 
     def score(self, masks: Mask, out: Floats) -> None:
         width = len(self._biases) + 1
@@ -47,12 +50,20 @@ class ELMScorer:
         """For each fold: the training rows' Gram matrix and moments, and the test rows."""
         rows, weights = self._data.columns[mask].T, self._weights[mask]
         systems = []
+        if self._complementary:
+            hidden = hidden_layer(rows, weights, self._biases)
+            gram, moments = hidden.T @ hidden, hidden.T @ self._targets
+            for fold in self._folds:
+                test = hidden.take(fold.test, axis=0)
+                systems.append((gram - test.T @ test, moments - test.T @ self._targets[fold.test], test))
+            return systems
         for fold in self._folds:
-            if not (self._shared and systems):
-                filled = np.where(np.isnan(rows), fold.fill[mask], rows) if self._has_gaps else rows
-                prepared = filled if self._shared else filled * fold.scale[mask] + fold.shift[mask]
-                hidden = hidden_layer(prepared, weights, self._biases)
-            train = hidden.take(fold.train, axis=0)
-            moments = train.T @ self._targets[fold.train]
-            systems.append((train.T @ train, moments, hidden.take(fold.test, axis=0)))
+            ordered = rows.take(np.concatenate([fold.train, fold.test]), axis=0)
+            if self._has_gaps:
+                ordered = np.where(np.isnan(ordered), fold.fill[mask], ordered)
+            ordered *= fold.scale[mask]
+            ordered += fold.shift[mask]
+            hidden = hidden_layer(ordered, weights, self._biases)
+            train, test = hidden[: len(fold.train)], hidden[len(fold.train) :].copy()
+            systems.append((train.T @ train, train.T @ self._targets[fold.train], test))
         return systems

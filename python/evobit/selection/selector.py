@@ -1,5 +1,6 @@
 """The scikit-learn selector."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
@@ -71,6 +72,8 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     Attributes
     ----------
     support_ : array of bool
+    size_ : int
+        The number selected, with a group of columns counted once.
     ranking_ : array of int
         1 for the selected features, then 2, 3, ... for the others, best first.
     votes_ : array of float
@@ -83,7 +86,7 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         Fitted on all rows of the selected features.
     n_generations_, seed_ : int
         As `n_generations` and `random_state`, these repeat the run.
-    history_, stopped_by_, cv_splits_, backend_
+    history_, stopped_by_, planned_generations_, cv_splits_, backend_
     n_scored_, n_failed_ : int
         The cross-validations that this call ran, and those that failed and so ranked last.
 
@@ -142,7 +145,10 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Table, y: ArrayLike, groups: ArrayLike | None = None, **params: Any) -> Self:
-        """Search. `groups` keeps related rows in one fold; `params` may hold `sample_weight`."""
+        """Search. `groups` keeps related rows in one fold; `params` may hold `sample_weight`.
+
+        On Ctrl-C it saves any checkpoint, keeps the best so far as its result, and re-raises.
+        """
         stop = ga.Stop(
             n_generations=self.n_generations, max_time=self.max_time, target=self.target_score, patience=self.patience
         )
@@ -163,17 +169,22 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         problem = self._problem(data, space, strategy, cv, seed)
         problem.check_feasible()
         usual = 100 if not isinstance(strategy, Auto) else 6 if problem.evaluator.backend == "sklearn" else 30
+        self.planned_generations_ = self.n_generations or usual
         search_time = None if self.max_time is None else self.max_time * problem.time_share
         state, self.stopped_by_ = ga.run(
             problem,
             strategy,
-            replace(stop, n_generations=self.n_generations or usual, max_time=search_time),
+            replace(stop, n_generations=self.planned_generations_, max_time=search_time),
             seed=seed,
             initial=initial if initial is not None and len(initial) else None,
             callbacks=self.callbacks,
             checkpoint=checkpoint,
+            survive_interrupt=True,
         )
         self.history_, self.n_generations_, self.seed_ = state.history, state.generation, seed
+        if self.stopped_by_ == "interrupt":
+            self._adopt(problem, problem.choose(state, -math.inf))
+            raise KeyboardInterrupt
         self._adopt(problem, problem.choose(state, stop.deadline + 0.25))
         return self
 
@@ -213,10 +224,11 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         except StopIteration:
             raise evaluator.first_error or ValueError("no subset that was tried has a score") from None
         self.support_, self.votes_ = space.masks(genome), choice.votes[space.unit_of].clip(0, 1)
+        self.size_ = int(genome.sum())
         places = np.lexsort((-choice.votes, ~genome)).argsort()
-        self.ranking_ = np.maximum(1, places + 2 - genome.sum())[space.unit_of]
+        self.ranking_ = np.maximum(1, places + 2 - self.size_)[space.unit_of]
         front = {int(g.sum()): (float(s), g) for g, s in zip(choice.front, choice.front_scores, strict=True)}
-        front.setdefault(int(genome.sum()), (self.inner_score_, genome))
+        front.setdefault(self.size_, (self.inner_score_, genome))
         self.pareto_ = [Subset(size, score, space.masks(g)) for size, (score, g) in sorted(front.items())]
         self.cv_splits_, self.backend_ = evaluator.splits, evaluator.backend
         self.n_scored_, self.n_failed_ = problem.n_scored, problem.n_failed

@@ -1,0 +1,190 @@
+"""The command `select`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from evobit.cli import options, output
+
+if TYPE_CHECKING:
+    from evobit.cli.problem import Problem
+    from evobit.selection import GeneticSelector, Report
+
+# Name: module, classifier, regressor.
+MODELS = {
+    "knn": ("sklearn.neighbors", "KNeighborsClassifier", "KNeighborsRegressor"),
+    "ridge": ("sklearn.linear_model", "RidgeClassifier", "Ridge"),
+    "lda": ("sklearn.discriminant_analysis", "LinearDiscriminantAnalysis", None),
+    "bayes": ("sklearn.naive_bayes", "GaussianNB", None),
+    "elm": ("evobit.selection", "ELMClassifier", "ELMRegressor"),
+    "linear": ("sklearn.linear_model", "LogisticRegression", "LinearRegression"),
+    "tree": ("sklearn.tree", "DecisionTreeClassifier", "DecisionTreeRegressor"),
+    "forest": ("sklearn.ensemble", "RandomForestClassifier", "RandomForestRegressor"),
+}
+_FROM_FILE = ("sep", "encoding", "sheet")
+_POSING = ("target", "task", "groups", "keep", "drop", "text", "decimal")
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path), required=False)
+@click.option("--target", metavar="COLUMN", help="What to predict: a name, or a position from 1 (-1 is the last).")
+@click.option("--demo", is_flag=True, help="Use scikit-learn's breast cancer data.")
+@click.option("--task", type=click.Choice(["classification", "regression"]), help="[default: by the target]")
+@click.option("--model", type=click.Choice(list(MODELS)), default="knn")
+@click.option("--scoring", help="A scikit-learn scorer.  [default: accuracy or r2]")
+@click.option("--groups", metavar="COLUMN", help="Rows that share this value stay in one fold.")
+@click.option("--keep", metavar="COLUMN", multiple=True, help="Always select this column; may be repeated.")
+@click.option("--drop", metavar="COLUMN", multiple=True, help="Ignore this column; may be repeated.")
+@click.option("--min-features", type=options.COUNT, default=1)
+@click.option("--max-features", type=options.COUNT)
+@click.option("--strategy", type=click.Choice(["auto", "voting", "conventional", "elitist"]), default="auto")
+@click.option("--generations", "n_generations", type=options.COUNT)
+@click.option("--cv", type=click.IntRange(min=2), default=5, help="Folds, inner and outer.")
+@click.option("--assess/--no-assess", default=True, help="Repeat the selection in outer folds, for a held-out score.")
+@click.option("--na", metavar="MARK", multiple=True, help="Another mark of a missing value; may be repeated.")
+@click.option("--text", metavar="COLUMN", multiple=True, help="Take this column as categories.")
+@click.option("--sep", help="The separator.  [default: detected]")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.  [default: detected]")
+@click.option("--encoding", help="[default: detected]")
+@click.option("--header/--no-header", default=None, help="[default: detected]")
+@click.option("--sheet", help="The sheet of a workbook.  [default: the first]")
+@options.together(options.max_time, options.checkpoint, options.out(), options.seed, options.jobs)
+@options.together(options.scheduler, options.as_json)
+def select(file: Path | None, demo: bool, model: str, assess: bool, out: Path | None, as_json: bool, **settings: Any) -> None:
+    """Select features from a table, and say how well the selection holds up.
+
+    FILE is CSV or TSV (also gzipped), xlsx, Parquet or ARFF, of at most 256 MiB unpacked.
+
+    \b
+    Example:
+      evobit select penguins.csv --target species --out results
+    """
+    if demo == (file is not None) or (file and settings["target"] is None):
+        raise click.UsageError("give a FILE with --target COLUMN, or --demo")
+    problem = _load(file, settings)
+
+    from evobit.selection import GeneticSelector
+
+    X, members = problem.encoded()
+    firsts = [columns[0] for columns in members]
+    groups = problem.groups and problem.frame[problem.groups].to_numpy(str)
+    keep = [firsts[problem.features.index(name)] for name in problem.keep]
+    selector = GeneticSelector(_pipeline(model, problem.classify), keep=keep, feature_groups=members, **settings)
+    report, cut_short = None, False
+    try:
+        with output.progress("Selecting", settings["n_generations"]) as update:
+            selector.set_params(callbacks=lambda state: update(state.generation, selector.planned_generations_))
+            selector.fit(X, problem.y, groups=groups)
+        if assess:
+            report = _assess(selector, X, problem, groups, firsts)
+    except KeyboardInterrupt:
+        if not hasattr(selector, "estimator_"):
+            raise
+        cut_short = True
+    summary = _summary(problem, selector, firsts, report) | {"model": model, "cut_short": cut_short}
+    lines = [
+        f"{summary['n_rows']:,} rows, {summary['n_features']:,} features. Took {problem.target!r} as "
+        f"{summary['task']} (--task overrules that); the model is {model}.",
+        *problem.notes,
+        *([output.CUT_SHORT] if cut_short else []),
+        "",
+        f"Selected {len(summary['selected'])} (seed {selector.seed_}):",
+        *(f"  {name}" for name in summary["selected"]),
+        "",
+        *(repr(report).split("\n") if report else ["Not assessed, so there is no score to expect on new data."]),
+    ]
+    output.say(summary, lines, as_json)
+    if out:
+        _save(out, summary, problem, selector, report)
+
+
+def _load(file: Path | None, settings: dict[str, Any]) -> "Problem":
+    """Takes the options that are about the table out of `settings`."""
+    from evobit.cli import cells, files, layout, problem
+
+    reading, posing = ({name: settings.pop(name) for name in names} for names in (_FROM_FILE, _POSING))
+    if file:
+        sheet = files.read(file, **reading)
+    else:
+        from sklearn.datasets import load_breast_cancer
+
+        frame = load_breast_cancer(as_frame=True).frame
+        sheet = files.Sheet(frame.to_numpy().tolist(), list(frame.index + 1), list(frame.columns))
+        posing["target"] = posing["target"] or "target"
+    gaps = cells.Gaps(settings.pop("na"))
+    return problem.pose(layout.find_table(sheet, settings.pop("header"), gaps), gaps, **posing)
+
+
+def _pipeline(model: str, classify: bool) -> Any:
+    from importlib import import_module
+
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    module, classifier, regressor = MODELS[model]
+    if not (name := classifier if classify else regressor):
+        raise ValueError(f"--model {model} only classifies; choose another, or give --task classification")
+    imputer = SimpleImputer(strategy="median", keep_empty_features=True)
+    return make_pipeline(imputer, StandardScaler(), getattr(import_module(module), name)())
+
+
+def _assess(selector: "GeneticSelector", X: Any, problem: "Problem", groups: Any, firsts: list[int]) -> "Report":
+    import numpy as np
+    from sklearn.base import clone
+
+    from evobit.selection import assess
+
+    # With a checkpoint, the seed of a run that had none comes back from it.
+    template = clone(selector.set_params(callbacks=None)).set_params(random_state=selector.seed_)
+    slow = selector.backend_ != "native"
+    with output.progress("Assessing", selector.cv) as update:
+        report = assess(
+            template,
+            X,
+            problem.y,
+            cv=selector.cv,
+            groups=groups,
+            callback=update,
+            n_jobs=(selector.n_jobs or -1) if slow else None,
+            random_state=selector.seed_,
+        )
+    return replace(report, supports=report.supports[:, firsts], feature_names=np.array(problem.features, object))
+
+
+def _summary(problem: "Problem", selector: "GeneticSelector", firsts: list[int], report: "Report | None") -> dict[str, Any]:
+    ranking = dict(zip(problem.features, selector.ranking_[firsts].tolist(), strict=True))
+    figures = ("score", "score_std", "all_features_score", "random_subset_score", "stability", "metric", "verdict")
+    return {
+        "selected": [name for name, rank in ranking.items() if rank == 1],
+        "n_rows": len(problem.frame),
+        "n_features": len(ranking) + sum(reason != "row ids" for reason in problem.set_aside.values()),
+        "target": problem.target,
+        "task": "classification" if problem.classify else "regression",
+        "text_columns": [name for name in ranking if problem.frame[name].dtype != float],
+        "set_aside": problem.set_aside,
+        "rows_without_target": problem.no_target,
+        "notes": problem.notes,
+        "ranking": ranking,
+        "inner_score": selector.inner_score_,
+        "assessment": report
+        and {name: getattr(report, name) for name in figures}
+        | {"frequency": dict(zip(ranking, report.frequency.tolist(), strict=True))},
+        "seed": selector.seed_,
+        "n_generations": selector.n_generations_,
+    }
+
+
+def _save(out: Path, summary: dict[str, Any], problem: "Problem", selector: "GeneticSelector", report: "Report | None") -> None:
+    from evobit import plot
+
+    output.save_run(out, summary, selector.history_)
+    wanted = {*summary["selected"], problem.target, problem.groups}
+    reduced = problem.frame[[name for name in problem.frame.columns if name in wanted]]
+    output.save_table(out / "reduced.csv", reduced.convert_dtypes(convert_string=False, convert_boolean=False))
+    output.save_plot(out / "size_against_score.png", plot.pareto, selector)
+    if report:
+        height = 1.2 + 0.22 * min(25, len(problem.features))
+        output.save_plot(out / "feature_frequency.png", plot.feature_frequency, report, size=(6, height))
