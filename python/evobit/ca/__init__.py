@@ -3,7 +3,14 @@
 from evobit.ca.evaluator import Evaluator
 from evobit.ca.evolution import evolve
 from evobit.ca.known import evolved, published, sources
-from evobit.ca.measures import Accuracy, DensityProfile, Lead, accuracy, accuracy_by_density, compare
+from evobit.ca.measures import (
+    Accuracy,
+    DensityProfile,
+    Lead,
+    accuracy,
+    accuracy_by_density,
+    compare,
+)
 from evobit.ca.plans import make_plan
 from evobit.ca.result import Result
 from evobit.ca.rule import Rule, RuleSequence

@@ -38,7 +38,7 @@ def evolve(
     population_size: int | None = None,
     mutation_rate: float | None = None,
     paper: bool = False,
-    symmetric: bool | None = False,
+    symmetric: bool | None = None,
     islands: int = 1,
     racing: bool = False,
     polish: bool = False,

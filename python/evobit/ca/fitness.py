@@ -1,6 +1,8 @@
 """Evolving rules, as a problem for the GA loop."""
 
+import json
 import math
+import os
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -15,7 +17,7 @@ from evobit.ca.evaluator import Evaluator
 from evobit.ca.genomes import Encoding
 from evobit.ca.measures import fresh_seed
 from evobit.ga import operators
-import os, json
+
 Z=json.loads(os.environ.get('LAB','{}')).get('z',0.5)
 
 

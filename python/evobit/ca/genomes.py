@@ -56,6 +56,13 @@ class Encoding:
             return rules[0]
         return RuleSequence(zip(rules, batch.steps[0].tolist(), strict=True))
 
+    def mirrored(self, genomes: Mask) -> Mask:
+        """The genomes of the same automata with left and right swapped."""
+        phases = genomes.reshape(len(genomes), self.n_phases, self.n_bits // self.n_phases).copy()
+        across = mirrored(np.arange(len(self._source)))[self._free]
+        phases[:, :, : len(across)] = self.decode(genomes, 0).tables[:, :, across]
+        return phases.reshape(genomes.shape)
+
     def encode(self, batch: Batch) -> Mask | None:
         """The genomes of `batch`, or None if this encoding cannot spell all its tables."""
         if batch.tables.shape[1:] != (self.n_phases, len(self._source)):

@@ -4,6 +4,8 @@ An island is fixed by the seed, its number and the archive that it set out from,
 run in any order and in any process.
 """
 
+import json
+import os
 import time
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -17,8 +19,8 @@ from evobit.ca import racing
 from evobit.ca.fitness import Arena, RuleProblem
 from evobit.ca.schedules import Schedule
 from evobit.ga import operators
-import os, json
-P = dict(xp=250, xg=200, xs=512, xr=0.4, xn=3, rp=100, rg=40, rs=4096, rr=1.0, rn=2, share=0.5, mates=4, niche=4, fin=8, temp=8, xc=0.5, tabu=0, z=0.5, lo=59, rc=0.3)
+
+P = dict(xp=250, xg=200, xs=512, xr=0.4, xn=3, rp=100, rg=40, rs=4096, rr=1.0, rn=2, share=0.5, mates=4, niche=4, fin=8, temp=8, xr2=0.8, slow=1.5, xc=0.5, tabu=0, z=0.5, lo=59, rc=0.3)
 P.update(json.loads(os.environ.get("LAB", "{}")))
 
 ARCHIVE_SIZE = 200
@@ -79,7 +81,7 @@ def voyage(order: tuple[int, int], expedition: Expedition, archive: Archive) -> 
     stop = ga.Stop(n_generations=n_generations, max_time=max(0, expedition.ends_at - time.time()))
     if expedition.explores(number):
         strategy = ga.Crowding(population_size=P["xp"], niche=P["xn"], crossover_rate=P["xc"])
-        ground, initial = _shrunk(arena, P["xr"]), None
+        ground, initial = _shrunk(arena, rng.uniform(P["xr"], P["xr2"])), None
         schedule = Schedule("harder", P["xs"], ground.n_cells, "unbiased")
     else:
         strategy = ga.Crowding(population_size=P["rp"], niche=P["rn"], crossover_rate=P["rc"])
@@ -87,14 +89,14 @@ def voyage(order: tuple[int, int], expedition: Expedition, archive: Archive) -> 
         if number:
             n = len(archive.genomes)
             picks = (np.exp(rng.random(P["mates"]) * np.log(n + 1.0)) - 1).astype(int).clip(0, n - 1)
-            initial = archive.genomes[picks]
+            initial = _aligned(arena, archive.genomes[picks], archive.genomes[picks[:1]])
         initial = np.resize(initial, (max(len(initial), strategy.population_size), initial.shape[1]))
         strategy = replace(strategy, population_size=len(initial))
         schedule = Schedule("random", P["rs"], ground.n_cells, "unbiased")
     problem = RuleProblem(ground, schedule, strategy)
     if P["tabu"] and expedition.explores(number) and len(archive.genomes):
-        from evobit.ca.rule import mirrored
         from evobit.ca.batch import Batch
+        from evobit.ca.rule import mirrored
         b = arena.decode(archive.genomes)
         tw = arena.encoding.encode(Batch(b.tables[:, :, mirrored(np.arange(128))], b.steps))
         known = np.concatenate([archive.genomes, tw]); inner = problem.score
@@ -107,7 +109,8 @@ def voyage(order: tuple[int, int], expedition: Expedition, archive: Archive) -> 
         try:
             record = arena.heat(leaders, FINAL_STATES, rng, stop.deadline)
             finished = record[:, 1] == FINAL_STATES
-            leaders, found = leaders[finished], Archive(leaders[finished], record[finished])
+            found = Archive(_aligned(arena, leaders[finished], archive.genomes), record[finished])
+            leaders = found.genomes
         except ga.OutOfTime:
             stopped_by = "max_time"
     if os.environ.get("LOG") and found:
@@ -117,9 +120,21 @@ def voyage(order: tuple[int, int], expedition: Expedition, archive: Archive) -> 
     return Voyage(state.history, leaders, found, stopped_by)
 
 
+def _aligned(arena: Arena, genomes: Mask, others: Mask) -> Mask:
+    """Each genome or its mirror image, whichever is nearer one of `others`.
+
+    The built-in tasks cannot tell the two apart, so they should share a niche, and breed alike.
+    """
+    if not len(others) or not isinstance(arena.evaluator.task, str):
+        return genomes
+    images = arena.encoding.mirrored(genomes)
+    as_is, flipped = (operators.distances(g, others).min(axis=1) for g in (genomes, images))
+    return np.where((flipped < as_is)[:, None], images, genomes)
+
+
 def _shrunk(arena: Arena, share: float) -> Arena:
     """A shorter ring, where a start costs a sixth as much. A user's task may need the real one."""
     n_cells = max(P['lo'], int(share * arena.n_cells) | 1)
     if n_cells >= arena.n_cells or not isinstance(arena.evaluator.task, str):
         return arena
-    return Arena(arena.evaluator, arena.encoding, n_cells, arena.steps * n_cells // arena.n_cells)
+    return Arena(arena.evaluator, arena.encoding, n_cells, int(P['slow'] * arena.steps * n_cells // arena.n_cells))

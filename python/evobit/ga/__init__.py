@@ -5,7 +5,15 @@ from evobit.ga.history import History, Record
 from evobit.ga.loop import Callback, Outcome, Stop, run
 from evobit.ga.maximize import Maximum, maximize
 from evobit.ga.problem import OutOfTime, Pace, Problem, State, Turn
-from evobit.ga.strategies import Conventional, Crowding, Elitist, Islands, Strategy, Voting, make_strategy
+from evobit.ga.strategies import (
+    Conventional,
+    Crowding,
+    Elitist,
+    Islands,
+    Strategy,
+    Voting,
+    make_strategy,
+)
 
 __all__ = [
     "Callback",

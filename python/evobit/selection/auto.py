@@ -4,26 +4,22 @@ One GA fits its own folds. Here several islands each see their own rows, and cha
 go. Their elites vote, and the answer is the top of that vote: no single lucky subset can win.
 """
 
-import warnings
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
-from sklearn.base import is_classifier
-from sklearn.feature_selection import f_classif, f_regression
 
 from evobit import _checks, ga
 from evobit._random import stream
 from evobit._types import Floats, Indices, Mask
 from evobit.ga import operators
 from evobit.selection import rows as row_sampling
-from evobit.selection.dataset import Dataset
 from evobit.selection.evaluator import SubsetEvaluator
+from evobit.selection.filters import f_test
+from evobit.selection.rows import Draws
 from evobit.selection.search import Choice, SubsetProblem, failed_last
-from evobit.selection.sizing import choose_size, sizes_to_try
+from evobit.selection.sizing import choose_size, might_lose, sizes_to_try
 from evobit.selection.space import Space
-from evobit.selection.splits import Split, make_splits
 
 GENERATIONS_PER_DRAW = 3
 FINAL_DRAWS = 3
@@ -97,34 +93,6 @@ class Auto(ga.Strategy):
         return operators.flip(genomes, changes * (adding + genomes / sizes.clip(1)), rng)
 
 
-class Draws:
-    """Fresh folds, on samples of a table's rows."""
-
-    def __init__(self, data: Dataset, n_folds: int, classify: bool, seed: int) -> None:
-        self._data, self._n_folds, self._classify, self._seed = data, n_folds, classify, seed
-        self.all_rows = np.arange(len(data.y))
-
-    def sample(self, rows: Indices, count: int, method: str, draw: int) -> Indices:
-        by_class, rng = self._classify and self._data.y.ndim == 1, stream(self._seed, "rows", draw)
-        return row_sampling.sample_rows(self._data, rows, count, by_class=by_class, method=method, rng=rng)
-
-    def splits(self, rows: Indices, draw: int, n_folds: int | None = None) -> list[Split]:
-        labels, n_folds = self._data.labels(rows), n_folds or self._n_folds
-        drawn = make_splits(n_folds, labels, classify=self._classify, seed=self._seed, draw=draw)
-        return [(rows[train], rows[test]) for train, test in drawn]
-
-    def bags(self, count: int) -> list[Indices]:
-        """Four fifths of the rows for each island, if they can spare a fifth."""
-        y, groups = self._data.y, self._data.groups
-        counts = [len(y) // 4] + ([] if groups is None else [len(np.unique(groups))])
-        if self._classify and y.ndim == 1:
-            counts.append(np.unique(y, return_counts=True)[1].min())
-        if count == 1 or min(counts) < 2 * max(5, self._n_folds):
-            return [self.all_rows] * count
-        drawn = [self.splits(self.all_rows, 1000 + i, 5) for i in range(-(-count // 5))]
-        return [drawn[i // 5][i % len(drawn[i // 5])][0] for i in range(count)]
-
-
 class AutoProblem(SubsetProblem):
     time_share = 0.75
 
@@ -134,24 +102,12 @@ class AutoProblem(SubsetProblem):
         self._strategy, self._draws, self._islands = strategy, draws, strategy.islands()
         count = len(self._islands)
         self._bags = draws.bags(count) if draws else [np.unique(evaluator.splits[0][0])] * count
-        self.filter_places = [self._filter_places(bag, island) for island, bag in enumerate(self._bags)]
+        rng = stream(evaluator.seed, "filter")
+        samples = (np.sort(rng.permutation(bag)[: strategy.confirm_rows]) for bag in self._bags)
+        tests = [f_test(evaluator, space, rows, rng) for rows in samples]
+        self.filter_places = [test.places for test in tests]
+        self._related = np.mean([test.related for test in tests], axis=0) > 0.5
         self._current: dict[int, tuple[int, SubsetEvaluator]] = {}
-
-    def _filter_places(self, rows: Indices, island: int) -> Floats:
-        """Each unit's place by the F-test, from 0. One that it cannot judge goes in the middle."""
-        data, rng = self.evaluator.data, stream(self.evaluator.seed, "filter", island)
-        rows = np.sort(rng.permutation(rows)[: self._strategy.confirm_rows])
-        (table, numeric), merit = data.numbers(rows), np.zeros(data.X.shape[1])
-        if numeric.any() and data.y.ndim == 1:
-            test = f_classif if is_classifier(self.evaluator.estimator) else f_regression
-            with warnings.catch_warnings(), suppress(ValueError):
-                warnings.simplefilter("ignore")  # constant columns
-                centred = table - table[0] if isinstance(table, np.ndarray) else table
-                merit[numeric] = np.nan_to_num(test(centred, data.y[rows])[0], posinf=1e300)
-                merit[~numeric] = np.median(merit[numeric])
-        by_unit = np.zeros(self.n_bits)
-        np.maximum.at(by_unit, self.space.unit_of, merit)
-        return np.lexsort((rng.random(self.n_bits), -by_unit)).argsort().astype(float)
 
     def score(self, population: Mask, turn: ga.Turn) -> Floats:
         fitness = np.empty(len(population))
@@ -173,7 +129,7 @@ class AutoProblem(SubsetProblem):
 
     def choose(self, state: ga.State, deadline: float) -> Choice:
         self._current.clear()
-        if self._early:
+        if not np.isfinite(state.fitness).any() and self._early:
             return super().choose(state, deadline)
         votes, sizes = state.memory["votes"], sizes_to_try(self.space.low, self.space.high)
         merit = votes + 1e-3 * np.mean([3 / (places + 3) for places in self.filter_places], axis=0)
@@ -190,7 +146,11 @@ class AutoProblem(SubsetProblem):
         found = np.concatenate([nested, champions])
         choice = self.best_of(found, np.append(failed_last(scores[:, :n_folds]), champion_scores), merit)
         if np.isfinite(failed_last(scores)).any():
-            answer = nested[choose_size(sizes, scores, n_folds, self.space.high == (~self.space.barred).sum())]
+            answer = nested[best := choose_size(sizes, scores)]
+            if np.array_equal(nested[-1], ~self.space.barred) and might_lose(best, scores, n_folds):
+                # Then drop only what looks like noise on its own too, and only if there is much.
+                answer = (answer | self._related) & nested[-1]
+                answer = nested[-1] if answer.sum() > 2 / 3 * sizes[-1] else answer
             choice = choice._replace(candidates=np.concatenate([answer[None], choice.candidates]))
         return choice
 

@@ -1,16 +1,46 @@
-"""A few thousand rows that stand for a large table."""
+"""Which rows the default strategy scores on: bags, samples of a large table, fresh folds."""
 
 import numpy as np
 from numpy.random import Generator
 from scipy.sparse import issparse
 
 from evobit import sampling
+from evobit._random import stream
 from evobit._types import Indices
 from evobit.selection.dataset import Dataset
+from evobit.selection.splits import Split, make_splits
 
 METHODS = ("random", "pca-rank", "pca-kmeans")
 # No class shrinks below this in a sample, so that every fold has some of it.
 _RAREST = 20
+
+
+class Draws:
+    """Fresh folds, on samples of a table's rows."""
+
+    def __init__(self, data: Dataset, n_folds: int, classify: bool, seed: int) -> None:
+        self._data, self._n_folds, self._classify, self._seed = data, n_folds, classify, seed
+        self.all_rows = np.arange(len(data.y))
+
+    def sample(self, rows: Indices, count: int, method: str, draw: int) -> Indices:
+        by_class, rng = self._classify and self._data.y.ndim == 1, stream(self._seed, "rows", draw)
+        return sample_rows(self._data, rows, count, by_class=by_class, method=method, rng=rng)
+
+    def splits(self, rows: Indices, draw: int, n_folds: int | None = None) -> list[Split]:
+        labels, n_folds = self._data.labels(rows), n_folds or self._n_folds
+        drawn = make_splits(n_folds, labels, classify=self._classify, seed=self._seed, draw=draw)
+        return [(rows[train], rows[test]) for train, test in drawn]
+
+    def bags(self, count: int) -> list[Indices]:
+        """Four fifths of the rows for each island, if they can spare a fifth."""
+        y, groups = self._data.y, self._data.groups
+        counts = [len(y) // 4] + ([] if groups is None else [len(np.unique(groups))])
+        if self._classify and y.ndim == 1:
+            counts.append(np.unique(y, return_counts=True)[1].min())
+        if count == 1 or min(counts) < 2 * max(5, self._n_folds):
+            return [self.all_rows] * count
+        drawn = [self.splits(self.all_rows, 1000 + i, 5) for i in range(-(-count // 5))]
+        return [drawn[i // 5][i % len(drawn[i // 5])][0] for i in range(count)]
 
 
 def sample_rows(

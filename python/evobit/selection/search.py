@@ -92,7 +92,7 @@ class SubsetProblem(ga.Problem):
             self._early.clear()
 
     def choose(self, state: ga.State, deadline: float) -> Choice:
-        if self._early:
+        if not np.isfinite(state.fitness).any() and self._early:
             return self.best_of(*(np.concatenate(parts) for parts in zip(*self._early, strict=True)))
         return self.best_of(state.memory["front"], state.memory["front_scores"], state.memory["votes"])
 

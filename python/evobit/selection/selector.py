@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
 from sklearn.feature_selection import SelectorMixin
 from sklearn.metrics import check_scoring
-from sklearn.utils import get_tags
+from sklearn.utils import column_or_1d, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -20,9 +20,10 @@ from evobit._types import Array, Estimator, Mask, Seed, Table
 from evobit.ga.checkpoint import Folder
 from evobit.ga.strategies import STRATEGIES
 from evobit.selection import estimators
-from evobit.selection.auto import Auto, AutoProblem, Draws
+from evobit.selection.auto import Auto, AutoProblem
 from evobit.selection.dataset import Dataset
 from evobit.selection.evaluator import SubsetEvaluator
+from evobit.selection.rows import Draws
 from evobit.selection.search import Choice, SubsetProblem
 from evobit.selection.space import Space
 from evobit.selection.splits import CV, is_drawn, make_splits
@@ -154,6 +155,8 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         )
         estimators.check_estimator(self.estimator)
         weights = estimators.route_weights(self.estimator, self.scoring, params)
+        if np.asarray(y).shape[1:] == (1,) and not get_tags(self).target_tags.multi_output:
+            y = column_or_1d(y, warn=True)
         data = Dataset.of(self._validate(X, reset=True), y, groups, *weights)
         strategy, space = self._strategy(), self._space(data)
         initial = None if self.initial is None else np.array([space.genome("initial", s) for s in self.initial])
@@ -238,16 +241,18 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     def _validate(self, X: Table, reset: bool) -> Table:
         """A DataFrame stays as it is, since the estimator may go by its types and names."""
-        return validate_data(
+        is_frame, strict = hasattr(X, "iloc"), not get_tags(self).input_tags.allow_nan
+        checked = validate_data(
             self,
             X,
             reset=reset,
-            skip_check_array=hasattr(X, "iloc"),
+            skip_check_array=is_frame and not strict,
             accept_sparse="csr",
-            dtype=None,
-            ensure_all_finite=not get_tags(self).input_tags.allow_nan,
+            dtype="numeric" if strict else None,
+            ensure_all_finite=strict,
             ensure_min_samples=2 if reset else 1,
         )
+        return X if is_frame else checked
 
     def _selected(self, X: Table) -> Table:
         check_is_fitted(self)

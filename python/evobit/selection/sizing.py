@@ -8,6 +8,8 @@ from evobit._types import Floats, Indices
 _SMOOTHING = 0.25
 # A loss under this share of the whole range of scores is not worth a feature.
 _NEGLIGIBLE = 0.01
+# The ranking has seen the rows, which flatters a subset by about this many standard errors.
+_FLATTERY = 2
 
 
 def sizes_to_try(low: int, high: int) -> Indices:
@@ -16,7 +18,7 @@ def sizes_to_try(low: int, high: int) -> Indices:
     return np.union1d(low - 1 + extra, np.arange(low, min(high, low + 15) + 1)).astype(np.intp)
 
 
-def choose_size(sizes: Indices, fold_scores: Floats, n_folds: int, last_is_all: bool) -> int:
+def choose_size(sizes: Indices, fold_scores: Floats) -> int:
     """The row of `fold_scores` to choose. Each row holds the one before it."""
     usable = np.flatnonzero(np.isfinite(fold_scores).all(axis=1))
     scale, scores = np.log(sizes[usable]), fold_scores[usable]
@@ -28,10 +30,12 @@ def choose_size(sizes: Indices, fold_scores: Floats, n_folds: int, last_is_all: 
     best = peak
     while best > 0 and means[best - 1] >= means[best : peak + 1].max() - negligible:
         best -= 1
-    if last_is_all and usable[-1] == len(sizes) - 1:
-        # The ranking has seen these rows, which flatters a subset by about the noise in its gain.
-        gains = scores[best] - scores[-1]
-        noise = gains.std() / np.sqrt(max(1, n_folds - 1))
-        if gains.mean() < noise and noise > negligible:
-            return len(sizes) - 1
     return int(usable[best])
+
+
+def might_lose(best: int, fold_scores: Floats, n_folds: int) -> bool:
+    """Whether row `best` is neither reliably better than the last row, nor plainly as good."""
+    gains, means = fold_scores[best] - fold_scores[-1], fold_scores.mean(axis=1)
+    noise = gains.std() / np.sqrt(max(1, n_folds - 1))
+    negligible = _NEGLIGIBLE * (np.nanmax(means) - np.nanmin(means))
+    return bool(gains.mean() < _FLATTERY * noise and noise > negligible)

@@ -1,0 +1,264 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.base import is_classifier
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.metrics import accuracy_score, f1_score, get_scorer, make_scorer
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    LeaveOneOut,
+    RepeatedStratifiedKFold,
+    ShuffleSplit,
+    TimeSeriesSplit,
+    cross_val_score,
+)
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+from evobit import ELMClassifier, ELMRegressor, SubsetEvaluator, reference, testing
+from evobit.selection.estimators import for_subset
+from evobit.selection.native import CLASS_METRICS, VALUE_METRICS
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+NEIGHBOURS = [
+    KNeighborsClassifier(4),
+    KNeighborsClassifier(3, weights="distance"),
+    KNeighborsRegressor(1),
+    KNeighborsRegressor(weights="distance"),
+]
+NATIVE = [*NEIGHBOURS, RidgeClassifier(), Ridge(0.1), LinearRegression(), LinearDiscriminantAnalysis(), GaussianNB()]
+FAST = [*NATIVE, ELMClassifier(8), ELMRegressor(8)]
+STEPS = [
+    [],
+    [StandardScaler()],
+    [MinMaxScaler((-1, 3))],
+    [SimpleImputer(strategy="median")],
+    [SimpleImputer(), StandardScaler(with_mean=False), MinMaxScaler()],
+]
+
+
+def table(model, n_rows=60, n_features=6, n_classes=2, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, n_features))
+    signal = X[:, :3].sum(axis=1) + rng.normal(size=n_rows)
+    return X, signal.argsort().argsort() * n_classes // n_rows if is_classifier(model) else signal
+
+
+def masks_for(X, count=3):
+    masks = np.random.default_rng(0).random((count, X.shape[1])) < 0.6
+    masks[:, 0] = masks[0] = True
+    return masks
+
+
+def assert_close(actual, expected, model):
+    np.testing.assert_allclose(actual, expected, rtol=0 if is_classifier(model) else 1e-6, atol=1e-9)
+
+
+def assert_matches_sklearn(model, X, y, masks, **options):
+    evaluator = SubsetEvaluator(model, X, y, **options)
+    scoring, splits = options.get("scoring"), evaluator.splits
+    expected = [
+        cross_val_score(for_subset(evaluator.estimator, mask), X[:, mask], y, cv=splits, scoring=scoring).mean()
+        for mask in masks
+    ]
+    assert_close(evaluator.score(masks), expected, model)
+    return evaluator
+
+
+@pytest.mark.parametrize("model", FAST, ids=repr)
+@settings(max_examples=12)
+@given(st.data())
+def test_equals_scikit_learn_and_the_reference(model, drawn):
+    scoring = drawn.draw(st.sampled_from([None, *(CLASS_METRICS if is_classifier(model) else VALUE_METRICS)]))
+    n_classes = 2 if scoring in ("f1", "roc_auc") else drawn.draw(st.integers(2, 4))
+    masks, steps = drawn.draw(testing.masks()), drawn.draw(st.sampled_from(STEPS))
+    seed = drawn.draw(st.integers(0, 99))
+    X, y = table(model, drawn.draw(st.integers(30, 70)), masks.shape[1], n_classes, seed)
+    if steps and isinstance(steps[0], SimpleImputer):
+        X[np.arange(X.shape[1]), np.arange(X.shape[1])] = np.nan
+    pipeline, options = make_pipeline(*steps, model), {"cv": 3, "scoring": scoring, "random_state": seed}
+    evaluator = SubsetEvaluator(pipeline, X, y, **options)
+    if model in NATIVE:
+        assert_close(evaluator.score(masks), reference.subset_score(pipeline, X, y, masks, **options), model)
+    # A median of an odd count is a copy of a cell, which makes neighbours tie.
+    if not (model in NEIGHBOURS and np.isnan(X).any()):
+        evaluator = assert_matches_sklearn(pipeline, X, y, masks, **options)
+    assert evaluator.backend == ("native" if model in NATIVE else "numpy")
+    assert evaluator.n_deferred == 0
+
+
+@pytest.mark.parametrize("scoring", CLASS_METRICS + VALUE_METRICS)
+def test_every_metric(scoring):
+    for model in [KNeighborsClassifier(), GaussianNB()] if scoring in CLASS_METRICS else [Ridge()]:
+        X, y = table(model)
+        assert assert_matches_sklearn(model, X, y, masks_for(X), scoring=get_scorer(scoring)).backend == "native"
+
+
+AWKWARD = {
+    "near 1e9": lambda X: X + 1e9,
+    "scales 1e12 apart": lambda X: X * np.geomspace(1e-6, 1e6, X.shape[1]),
+    "duplicate": lambda X: np.column_stack([X, X[:, :2]]),
+    "collinear": lambda X: np.column_stack([X, X[:, 0] - 2 * X[:, 1]]),
+    "nearly collinear": lambda X: np.column_stack([X, X[:, 0] + 1e-5 * np.sin(np.arange(len(X)))]),
+    "constant": lambda X: np.column_stack([X, np.ones(len(X))]),
+    "wide": lambda X: np.column_stack([X, np.random.default_rng(1).normal(size=(len(X), 40))]),
+    "outlier": lambda X: np.vstack([X[:-1], X[-1] * 1e7]),
+}
+
+
+@pytest.mark.parametrize("model", NATIVE, ids=repr)
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_awkward_data(model, kind):
+    X, y = table(model, n_rows=36, n_classes=3)
+    X = AWKWARD[kind](X)
+    for pipeline in (model, make_pipeline(StandardScaler(), model)):
+        if kind == "near 1e9" or (kind == "outlier" and model in NEIGHBOURS):
+            # scikit-learn's own rounding shows here.
+            found = SubsetEvaluator(pipeline, X, y, cv=3).score(masks_for(X))
+            assert_close(found, reference.subset_score(pipeline, X, y, masks_for(X), cv=3), model)
+        else:
+            assert_matches_sklearn(pipeline, X, y, masks_for(X), cv=3)
+
+
+@pytest.mark.parametrize("model", [Ridge(), LinearDiscriminantAnalysis()], ids=repr)
+@pytest.mark.parametrize("shape", [(300, 150), (40, 1500), (150, 1400)])
+def test_singular_and_wide_fits_stay_native(model, shape):
+    X, y = table(model, *shape, n_classes=3)
+    X[:, 10:140:10] = X[:, 1:14] + X[:, 2:15]
+    masks = np.arange(shape[1]) < np.array([[shape[1]], [25]])
+    assert assert_matches_sklearn(model, X, y, masks).n_deferred == 0
+
+
+def test_an_ill_conditioned_fit_goes_to_scikit_learn(data):
+    frame = pd.read_csv(data / "suite" / "tecator.csv").to_numpy()
+    masks = np.arange(100) % np.array([[1], [30]]) == 0
+    assert assert_matches_sklearn(LinearRegression(), frame[:, :-1], frame[:, -1], masks).n_deferred == 1
+
+
+@pytest.mark.parametrize("model", NEIGHBOURS, ids=repr)
+@pytest.mark.parametrize("steps", STEPS[:2])
+def test_tied_neighbours_follow_the_reference(model, steps):
+    X, y = table(model, n_rows=50, n_classes=3)
+    testing.check_evaluator(SubsetEvaluator(make_pipeline(*steps, model), X.round(), y, cv=2, random_state=7), max_examples=15)
+
+
+def test_ties_carry_no_bias_from_a_sorted_file():
+    y = np.arange(400) >= 100
+    scores = [SubsetEvaluator(KNeighborsClassifier(51), np.zeros((400, 1)), y, random_state=s).score([1]) for s in range(5)]
+    assert np.mean(scores) == 0.75
+
+
+def test_the_check_finds_a_wrong_subset_score():
+    X, y = table(Ridge())
+    with pytest.raises(AssertionError, match="the reference"):
+        testing.check_evaluator(SubsetEvaluator(Ridge(1.01), X, y), estimator=Ridge(1.0))
+
+
+@pytest.mark.parametrize("model", FAST, ids=repr)
+def test_any_cv(model):
+    X, y = table(model, n_rows=40, n_classes=3)
+    by_class = np.argsort(y)
+    missing_class = [(by_class[14:], by_class[:20]), (by_class[:26].repeat(3)[:-1:3], by_class[20:] - 40)]
+    for cv in (ShuffleSplit(3, train_size=0.5, random_state=0), TimeSeriesSplit(2), KFold(3).split(X), missing_class):
+        assert_matches_sklearn(model, X, y, masks_for(X, 2), cv=cv)
+    assert_matches_sklearn(model, X, y, masks_for(X, 2), cv=GroupKFold(2), groups=np.arange(40) % 7)
+
+
+def test_repeated_and_leave_one_out_folds():
+    X, y = table(GaussianNB(), n_rows=30)
+    for cv in (RepeatedStratifiedKFold(n_splits=2, n_repeats=3), LeaveOneOut()):
+        assert_matches_sklearn(GaussianNB(), X, y, masks_for(X), cv=cv)
+
+
+@pytest.mark.parametrize("model", FAST, ids=repr)
+def test_a_column_that_is_empty_in_training(model):
+    X, y = table(model)
+    X[1:, 1] = np.nan
+    assert_matches_sklearn(make_pipeline(SimpleImputer(), StandardScaler(), model), X, y, masks_for(X))
+
+
+class Subclass(GaussianNB):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("model", "scoring"),
+    [
+        (Subclass(), None),
+        (GaussianNB(priors=[0.1, 0.9]), None),
+        (GaussianNB(), "neg_log_loss"),
+        (GaussianNB(), make_scorer(f1_score, pos_label=0)),
+        (GaussianNB(), make_scorer(accuracy_score, greater_is_better=False)),
+        (KNeighborsClassifier(p=1), None),
+        (RidgeClassifier(class_weight="balanced"), None),
+        (Ridge(fit_intercept=False), None),
+        (Ridge(solver="lsqr"), None),
+        (LinearRegression(positive=True), None),
+        (LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.5), None),
+        (make_pipeline(RobustScaler(), GaussianNB()), None),
+        (make_pipeline(MinMaxScaler(clip=True), GaussianNB()), None),
+        (make_pipeline(SimpleImputer(missing_values=0.0), GaussianNB()), None),
+        (DecisionTreeClassifier(), None),
+        (DecisionTreeClassifier(), "accuracy"),
+    ],
+)
+def test_what_is_not_matched_exactly_goes_to_scikit_learn(model, scoring):
+    X, y = table(model)
+    assert assert_matches_sklearn(model, X, y, masks_for(X), scoring=scoring).backend == "sklearn"
+
+
+def test_any_form_of_table():
+    X, y = table(Ridge())
+    X = (X * 100).round()
+    expected = SubsetEvaluator(Ridge(), X, y).score(masks_for(X))
+    for form in (np.asfortranarray, np.int64, np.float32, np.ndarray.tolist, pd.DataFrame):
+        assert np.array_equal(SubsetEvaluator(Ridge(), form(X), y).score(masks_for(X)), expected)
+    assert SubsetEvaluator(Ridge(), sparse.coo_array(X), y).score(masks_for(X)) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("model", [KNeighborsClassifier(), RidgeClassifier(), DecisionTreeClassifier(max_depth=2)], ids=repr)
+def test_scores_do_not_depend_on_n_jobs(model):
+    X, y = table(model, 300, 40)
+    one, two = (SubsetEvaluator(model, X, y, n_jobs=n).score(masks_for(X, 30)) for n in (1, 2))
+    assert np.array_equal(one, two)
+
+
+def test_no_mask_is_scored_twice():
+    calls = []
+    X, y = table(GaussianNB())
+    evaluator = SubsetEvaluator(GaussianNB(), X, y, scoring=lambda *_: calls.append(1) or 0.5)
+    evaluator.score(masks_for(X).repeat(2, axis=0))
+    evaluator.score(masks_for(X))
+    assert (len(calls), evaluator.n_scored) == (15, 3)
+
+
+def test_an_integer_cv_shuffles_a_sorted_table(sonar):
+    assert SubsetEvaluator(make_pipeline(StandardScaler(), KNeighborsClassifier()), *sonar).score(np.ones(60)) > 0.76
+
+
+@pytest.mark.parametrize(
+    ("options", "masks", "message"),
+    [
+        ({}, [[0] * 6], r"masks\[0\] is empty"),
+        ({}, [[1] * 5], "6 columns"),
+        ({"cv": 1}, [], "cv"),
+        ({"cv": [([0, 1], [60])]}, [], "0 to 59"),
+        ({"scoring": "acuracy"}, [], "acuracy"),
+        ({"estimator": KNeighborsClassifier(0)}, [], "n_neighbors"),
+        ({"estimator": GaussianNB}, [], "instance"),
+        ({"y": [0, 1]}, [], "inconsistent"),
+    ],
+)
+def test_bad_input_is_named(options, masks, message):
+    X, y = table(GaussianNB())
+    with pytest.raises((ValueError, TypeError), match=message):
+        SubsetEvaluator(**{"estimator": GaussianNB(), "X": X, "y": y} | options).score(masks)
