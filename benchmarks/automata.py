@@ -104,17 +104,31 @@ def run(tables, starts, n_jobs):
 WORK = [
     ("100 random rules x 100 starts", score, lambda: random_rules(100), 100, 149),
     ("one restless rule x 1,000,000", score, restless_rule, 10**6, 149),
-    ("`accuracy` of coevolution2, 1,000,000", accuracy, lambda: np.array([COEVOLUTION2.table]), 10**6, 149),
+    (
+        "`accuracy` of coevolution2, 1,000,000",
+        accuracy,
+        lambda: np.array([COEVOLUTION2.table]),
+        10**6,
+        149,
+    ),
     ("100 mutants of coevolution2 x 4,096", score, lambda: mutants(100), 4096, 149),
-    *[(f"10 x 1,024, radius {r}", score, lambda r=r: random_rules(10, r), 1024, 149) for r in (1, 2, 4, 5)],
-    *[(f"10 x 1,024, {n:,} cells", score, lambda: random_rules(10), 1024, n) for n in (21, 599, 9999)],
+    *[
+        (f"10 x 1,024, radius {r}", score, lambda r=r: random_rules(10, r), 1024, 149)
+        for r in (1, 2, 4, 5)
+    ],
+    *[
+        (f"10 x 1,024, {n:,} cells", score, lambda: random_rules(10), 1024, n)
+        for n in (21, 599, 9999)
+    ],
     ("`run` on one ring of 1,000,000", run, lambda: random_rules(1), 1, 10**6),
 ]
 
 
 def rate(baseline, table, starts, updates):
     """Cell updates a second, on about `updates` of them."""
-    starts = np.ascontiguousarray(starts[: max(1, updates // (298 * starts.shape[1])), : updates // 20])
+    starts = np.ascontiguousarray(
+        starts[: max(1, updates // (298 * starts.shape[1])), : updates // 20]
+    )
     steps, radius = min(298, updates // starts.size), ca.Rule(table).radius
     finals = []
     taken = seconds(lambda: finals.append(baseline(table, starts, steps, radius)))
@@ -156,7 +170,12 @@ def plans():
             inertia.append(sampling.pick_by_cluster(pool, 100).inertia / model.inertia_ - 1)
             ours.append(seconds(lambda: ca.make_plan("pca-kmeans", **options)))  # noqa: B023
         gain = spread(np.divide(theirs, ours))
-        row(f"Model II, {distribution}", f"{1e3 * np.median(ours):.0f}", gain, f"{max(inertia):+.1%}")
+        row(
+            f"Model II, {distribution}",
+            f"{1e3 * np.median(ours):.0f}",
+            gain,
+            f"{max(inertia):+.1%}",
+        )
         pools = ca.make_plan(n_states=2000, **options).reshape(20, 100, 149)
         times = race(
             lambda: ca.make_plan("pca-rank", **options),  # noqa: B023

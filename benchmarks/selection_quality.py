@@ -59,12 +59,18 @@ def all_features(model, data, seconds, seed):
 def evobit(model, data, seconds, seed):
     from evobit import GeneticSelector
 
-    return GeneticSelector(model, n_jobs=1, random_state=seed).fit(*data[:2], groups=data.groups).support_
+    return (
+        GeneticSelector(model, n_jobs=1, random_state=seed)
+        .fit(*data[:2], groups=data.groups)
+        .support_
+    )
 
 
 def kbest(model, data, seconds, seed):
     model = suite.prepared(model[-1]).set_params(simpleimputer__keep_empty_features=True)
-    model.steps.insert(2, ("best", SelectKBest(f_classif if is_classifier(model) else f_regression)))
+    model.steps.insert(
+        2, ("best", SelectKBest(f_classif if is_classifier(model) else f_regression))
+    )
     sizes = np.unique(np.geomspace(1, data.X.shape[1], 20).round().astype(int))
     search = GridSearchCV(model, {"best__k": sizes}, cv=folds(model, data, seed))
     return search.fit(data.X, data.y).best_estimator_["best"].get_support()

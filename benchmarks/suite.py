@@ -9,7 +9,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-NAMES = "pima cleveland arrhythmia sonar ionosphere musk1 spambase madelon colon".split()
+NAMES = ["pima", "cleveland", "arrhythmia", "sonar", "ionosphere"]
+NAMES += ["musk1", "spambase", "madelon", "colon"]
 
 # File, and the highest label that counts as healthy.
 HEADERLESS = {

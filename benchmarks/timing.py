@@ -1,7 +1,10 @@
 """Timing that the benchmarks share."""
 
+import multiprocessing
+import os
 import platform
 import time
+import traceback
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +21,19 @@ def race(*calls, rounds=5):
     for call in calls:
         call()
     return np.array([[seconds(call) for call in calls] for _ in range(rounds)])
+
+
+def apart(call):
+    """What `call` returns in a forked child, and the child's peak memory in MB (Linux)."""
+    reader, writer = multiprocessing.Pipe(duplex=False)
+    if not (child := os.fork()):
+        try:
+            writer.send(call())
+        except BaseException:
+            traceback.print_exc()
+        os._exit(0)
+    writer.close()
+    return reader.recv(), os.wait4(child, 0)[2].ru_maxrss // 1024
 
 
 def spread(ratios):

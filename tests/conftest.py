@@ -11,7 +11,12 @@ from sklearn.datasets import make_classification
 
 matplotlib.use("agg")
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 
@@ -34,7 +39,14 @@ def sonar(data):
 def planted():
     """Only the first three of twelve columns matter."""
     X, y = make_classification(
-        160, 12, n_informative=3, n_redundant=0, class_sep=1.5, flip_y=0, shuffle=False, random_state=3
+        160,
+        12,
+        n_informative=3,
+        n_redundant=0,
+        class_sep=1.5,
+        flip_y=0,
+        shuffle=False,
+        random_state=3,
     )
     order = np.random.default_rng(0).permutation(len(y))
     return X[order], y[order]
@@ -45,7 +57,9 @@ def python():
     """Runs code in a new interpreter, and gives what it printed."""
 
     def run(code):
-        done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=200)
+        done = subprocess.run(
+            [sys.executable, "-c", code], capture_output=True, text=True, timeout=200
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 

@@ -25,18 +25,25 @@ def test_pure_noise_is_called_noise():
 
 def test_a_real_gain_is_found():
     X = np.random.default_rng(0).normal(size=(300, 20))
-    report = assess(GeneticSelector(KNeighborsClassifier(), n_generations=12), X, X[:, 3] * X[:, 5] > 0)
+    report = assess(
+        GeneticSelector(KNeighborsClassifier(), n_generations=12), X, X[:, 3] * X[:, 5] > 0
+    )
     assert report.helped
     assert report.score > 0.9 > report.all_features_score
     assert np.flatnonzero(report.frequency == 1).tolist() == [3, 5]
 
 
 def test_scores_are_those_of_nested_cross_validation(planted):
-    selector, cv = GeneticSelector(GaussianNB(), n_generations=2, random_state=1), StratifiedKFold(3)
+    selector, cv = (
+        GeneticSelector(GaussianNB(), n_generations=2, random_state=1),
+        StratifiedKFold(3),
+    )
     for n_jobs in (1, 2):
         report = assess(selector, *planted, cv=cv, n_jobs=n_jobs)
         assert report.scores == pytest.approx(cross_val_score(selector, *planted, cv=cv))
-        assert report.all_features_scores == pytest.approx(cross_val_score(GaussianNB(), *planted, cv=cv))
+        assert report.all_features_scores == pytest.approx(
+            cross_val_score(GaussianNB(), *planted, cv=cv)
+        )
 
 
 class Suspicious(GaussianNB):

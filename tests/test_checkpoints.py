@@ -17,7 +17,11 @@ RING = {"n_cells": 21, "n_test_states": 500}
 
 def select(target=y, **options):
     fitted = GeneticSelector(GaussianNB(), **options).fit(X, target)
-    return fitted.history_, fitted.ranking_.tolist(), [(s.size, s.inner_score) for s in fitted.pareto_]
+    return (
+        fitted.history_,
+        fitted.ranking_.tolist(),
+        [(s.size, s.inner_score) for s in fitted.pareto_],
+    )
 
 
 # The call, and the generations of a short and of a long run.
@@ -38,7 +42,9 @@ def snapshot(folder):
 def test_a_resumed_run_equals_a_straight_one(name, tmp_path):
     run, short, long = RUNS[name]
     first = run(n_generations=short, checkpoint=tmp_path, random_state=0)
-    assert run(n_generations=long, checkpoint=tmp_path, random_state=0) == run(n_generations=long, random_state=0)
+    assert run(n_generations=long, checkpoint=tmp_path, random_state=0) == run(
+        n_generations=long, random_state=0
+    )
     saved = snapshot(tmp_path)
     assert len(saved) == 1
     assert run(n_generations=short, checkpoint=tmp_path, random_state=0) == first
@@ -48,7 +54,9 @@ def test_a_resumed_run_equals_a_straight_one(name, tmp_path):
 @pytest.mark.parametrize("name", RUNS)
 def test_a_run_without_a_seed_resumes_with_its_own(name, tmp_path):
     run, short, _ = RUNS[name]
-    assert run(n_generations=short, checkpoint=tmp_path) == run(n_generations=short, checkpoint=tmp_path)
+    assert run(n_generations=short, checkpoint=tmp_path) == run(
+        n_generations=short, checkpoint=tmp_path
+    )
 
 
 @pytest.mark.parametrize("name", ["auto", "evolve"])
@@ -56,7 +64,8 @@ def test_resuming_after_a_kill(name, tmp_path):
     code = f"""
 import runpy, time
 run = runpy.run_path({__file__!r})["RUNS"][{name!r}][0]
-run(n_generations=12, checkpoint={str(tmp_path)!r}, random_state=0, callbacks=lambda _: time.sleep(0.3))
+run(n_generations=12, checkpoint={str(tmp_path)!r}, random_state=0,
+    callbacks=lambda _: time.sleep(0.3))
 """
     with subprocess.Popen([sys.executable, "-c", code]) as child:
         while not snapshot(tmp_path) and child.poll() is None:
@@ -72,7 +81,12 @@ def test_other_data_or_settings_get_their_own_file(tmp_path):
     options = {"n_generations": 2, "checkpoint": tmp_path, "random_state": 0}
     select(**options)
     first = snapshot(tmp_path)
-    for change in ({"target": X[:, 5] > 0}, {"max_features": 3}, {"scoring": "f1"}, {"random_state": 1}):
+    for change in (
+        {"target": X[:, 5] > 0},
+        {"max_features": 3},
+        {"scoring": "f1"},
+        {"random_state": 1},
+    ):
         assert select(**options | change) == select(**options | change | {"checkpoint": None})
     assert len(snapshot(tmp_path)) == 5
     assert first.items() <= snapshot(tmp_path).items()
@@ -88,7 +102,8 @@ def test_functions_are_told_apart_by_their_code_and_captures():
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda b: b"", lambda b: b[: len(b) // 2], lambda b: b[:900] + bytes([b[900] ^ 1]) + b[901:]]
+    "damage",
+    [lambda b: b"", lambda b: b[: len(b) // 2], lambda b: b[:900] + bytes([b[900] ^ 1]) + b[901:]],
 )
 def test_a_damaged_checkpoint_is_reported_and_left(tmp_path, damage):
     ca.evolve(n_generations=2, checkpoint=tmp_path, **RING)

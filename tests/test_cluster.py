@@ -17,7 +17,10 @@ SEARCH = {"n_cells": 21, "n_generations": 900, "n_test_states": 500, "random_sta
 def client():
     local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
     local["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster, Client(cluster) as client:
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        Client(cluster) as client,
+    ):
         yield client
 
 
@@ -39,7 +42,11 @@ def test_outer_folds(client, planted):
 
 def test_a_slow_estimator_gets_its_data_once(client, planted, monkeypatch):
     sent, scatter = [], client.scatter
-    monkeypatch.setattr(client, "scatter", lambda data, **k: sent.append(type(data[0]).__name__) or scatter(data, **k))
+    monkeypatch.setattr(
+        client,
+        "scatter",
+        lambda data, **k: sent.append(type(data[0]).__name__) or scatter(data, **k),
+    )
     with joblib.parallel_config(backend="dask"):
         GeneticSelector(DecisionTreeClassifier(), **OPTIONS).fit(*planted)
     assert sent.count("Dataset") == 1
@@ -64,5 +71,8 @@ def test_a_selection_outlives_a_worker(client, planted):
 def test_a_search_outlives_a_worker(client):
     client.wait_for_workers(2)
     with joblib.parallel_config(backend="dask"):
-        remote = ca.search(callback=lambda state: state.memory["n_islands"] == 2 and kill_a_worker(client), **SEARCH)
+        remote = ca.search(
+            callback=lambda state: state.memory["n_islands"] == 2 and kill_a_worker(client),
+            **SEARCH,
+        )
     assert remote == ca.search(n_jobs=1, **SEARCH)

@@ -20,9 +20,13 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and 
 
 @pytest.mark.parametrize("backend", ca.backends())
 @pytest.mark.parametrize("task", ["density", "sync"])
-@pytest.mark.parametrize(("boundary", "steps"), list(zip(BOUNDARIES, [None, 17, 0, 33], strict=True)))
+@pytest.mark.parametrize(
+    ("boundary", "steps"), list(zip(BOUNDARIES, [None, 17, 0, 33], strict=True))
+)
 def test_verdicts_equal_the_reference(backend, task, boundary, steps):
-    testing.check_evaluator(ca.Evaluator(task, steps=steps, boundary=boundary, backend=backend), max_examples=20)
+    testing.check_evaluator(
+        ca.Evaluator(task, steps=steps, boundary=boundary, backend=backend), max_examples=20
+    )
 
 
 @given(
@@ -34,7 +38,9 @@ def test_verdicts_equal_the_reference(backend, task, boundary, steps):
 )
 def test_mixed_batches_and_own_tasks(rules, states, task, steps, boundary):
     actual = ca.Evaluator(task, steps=steps, boundary=boundary).solved(rules, states)
-    assert np.array_equal(actual, reference.solved(rules, states, task, steps=steps, boundary=boundary))
+    assert np.array_equal(
+        actual, reference.solved(rules, states, task, steps=steps, boundary=boundary)
+    )
 
 
 @pytest.mark.parametrize("method", ["solved", "score"])
@@ -84,14 +90,20 @@ def test_a_start_with_no_majority_is_refused():
 
 def test_a_task_must_give_one_verdict_a_start():
     with pytest.raises(ValueError, match=r"shape \(100,\)"):
-        ca.Evaluator(ca.Task(lambda starts, final, following: final == 0)).score(GKL, ca.make_plan())
+        ca.Evaluator(ca.Task(lambda starts, final, following: final == 0)).score(
+            GKL, ca.make_plan()
+        )
 
 
 @pytest.mark.parametrize("n_cells", [20, 64, 149, 200])
 def test_accuracy_is_the_same_for_any_threads_and_task_form(n_cells):
     options = {"n_cells": n_cells, "n_states": 5000, "random_state": 4}
     found = ca.accuracy(GKL, n_jobs=1, **options)
-    assert found == ca.accuracy(GKL, n_jobs=3, **options) == ca.accuracy(GKL, DENSITY_IN_NUMPY, **options)
+    assert (
+        found
+        == ca.accuracy(GKL, n_jobs=3, **options)
+        == ca.accuracy(GKL, DENSITY_IN_NUMPY, **options)
+    )
     assert 0.7 < found.low < found.mean < found.high < 1
 
 
@@ -109,14 +121,18 @@ def test_the_interval_is_wilsons():
     from scipy.stats import binomtest
 
     found = ca.Accuracy.of(17, 40)
-    assert (found.low, found.high) == pytest.approx(binomtest(17, 40).proportion_ci(method="wilson"))
+    assert (found.low, found.high) == pytest.approx(
+        binomtest(17, 40).proportion_ci(method="wilson")
+    )
 
 
 def test_compare_pairs_the_starts_of_accuracy():
     options = {"n_states": 4000, "random_state": 0}
     rule = ca.published["coevolution2"]
     lead = ca.compare(rule, GKL, **options)
-    assert lead.mean == pytest.approx(ca.accuracy(rule, **options).mean - ca.accuracy(GKL, **options).mean)
+    assert lead.mean == pytest.approx(
+        ca.accuracy(rule, **options).mean - ca.accuracy(GKL, **options).mean
+    )
     assert 0.004 < lead.error < 0.009
     assert ca.compare(GKL, GKL, **options) == (0, 0)
 
@@ -133,7 +149,8 @@ def test_scoring_in_a_forked_child(python):
     code = """
 import os
 from evobit import ca
-def score(): return ca.accuracy(ca.published["gkl"], n_states=20_000, n_jobs=2, random_state=0).mean
+def score():
+    return ca.accuracy(ca.published["gkl"], n_states=20_000, n_jobs=2, random_state=0)
 before = score()
 if not os.fork():
     os._exit(int(score() != before))
@@ -165,5 +182,6 @@ for call in (
 
 
 def test_the_automata_load_no_heavy_library(python):
-    code = "import sys, evobit.ca, evobit.cli; print({'sklearn', 'pandas', 'matplotlib'} & set(sys.modules))"
+    heavy = "{'sklearn', 'pandas', 'matplotlib'}"
+    code = f"import sys, evobit.ca, evobit.cli; print({heavy} & set(sys.modules))"
     assert python(code) == "set()"

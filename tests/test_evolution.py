@@ -18,7 +18,9 @@ def test_evolution_learns(task, strategy):
     assert result.accuracy.low > 0.55
     assert len(result.history) == 100
     assert result.archive[0] == result.rule
-    assert result.accuracy == ca.accuracy(result.rule, task, n_cells=29, n_states=2000, random_state=0)
+    assert result.accuracy == ca.accuracy(
+        result.rule, task, n_cells=29, n_states=2000, random_state=0
+    )
 
 
 @pytest.mark.parametrize(
@@ -40,7 +42,14 @@ def test_the_seed_fixes_the_result_for_any_threads(options):
 def test_accuracy_comes_from_starts_that_played_no_part():
     seen = []
     spy = ca.Task(lambda starts, final, following: seen.append(starts.copy()) or ~final.any(axis=1))
-    ca.evolve(spy, n_generations=3, distribution="unbiased", polish=False, n_test_states=77, random_state=0)
+    ca.evolve(
+        spy,
+        n_generations=3,
+        distribution="unbiased",
+        polish=False,
+        n_test_states=77,
+        random_state=0,
+    )
     *during, final = seen
     assert len(final) == 77
     assert not {row.tobytes() for row in final} & {row.tobytes() for plan in during for row in plan}
@@ -69,7 +78,12 @@ def test_a_sequence_evolves_to_beat_every_single_elementary_rule():
 def test_polish_mends_a_flipped_bit():
     table = ca.published["gkl"].table.copy()
     table[1] ^= 1
-    options = {"initial": [table] * 2, "population_size": 2, "symmetric": False, "n_generations": 1} | SMALL
+    options = {
+        "initial": [table] * 2,
+        "population_size": 2,
+        "symmetric": False,
+        "n_generations": 1,
+    } | SMALL
     assert ca.evolve(polish=True, **options).accuracy.low > ca.evolve(**options).accuracy.high
 
 
@@ -124,7 +138,9 @@ def test_search_takes_a_users_task(radius):
 
 
 def test_search_ends_when_nothing_can_be_better():
-    assert ca.search(ERASE, radius=1, n_cells=5, max_time=600, random_state=0).stopped_by == "solved"
+    assert (
+        ca.search(ERASE, radius=1, n_cells=5, max_time=600, random_state=0).stopped_by == "solved"
+    )
 
 
 @pytest.mark.parametrize("name", ["gkl", "phi_par"])

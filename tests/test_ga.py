@@ -36,10 +36,16 @@ def test_voting_equals_the_reference(voters, count, h, seed):
     assert children.tolist() == reference.voted_children(voters, count, h, luck=luck)
 
 
-@given(st.lists(st.integers(-64, 64), min_size=2, max_size=60), shares, st.sampled_from([0, 0.5, 0.75, 1]))
+@given(
+    st.lists(st.integers(-64, 64), min_size=2, max_size=60),
+    shares,
+    st.sampled_from([0, 0.5, 0.75, 1]),
+)
 def test_the_elite_equals_the_reference(scores, elitism, g):
     fitness = np.sort(scores)[::-1] / 64
-    assert operators.elite_size(fitness, elitism, g) == reference.elite_size(fitness.tolist(), elitism, g)
+    assert operators.elite_size(fitness, elitism, g) == reference.elite_size(
+        fitness.tolist(), elitism, g
+    )
 
 
 def test_equal_scores_all_reach_their_mean():
@@ -58,7 +64,9 @@ def test_the_parts_of_a_voting_generation(population, elitism, h, pool, seed):
     assert np.array_equal(elite, ranked[: len(elite)])
     if len(voted):
         assert len(voted) < len(bred)
-        votes = (elite if pool is None else ranked[: operators.share_of(len(ranked), pool)]).sum(axis=0)
+        votes = (elite if pool is None else ranked[: operators.share_of(len(ranked), pool)]).sum(
+            axis=0
+        )
         assert votes[voted[0]].min() >= votes[~voted[0]].max(initial=0)
         assert ((voted[1:] ^ voted[0]).sum(axis=1) == 1).all()
 
@@ -81,7 +89,10 @@ def test_every_strategy_climbs_and_keeps_its_best(strategy):
     result = ga.maximize(ones, 30, strategy=strategy, n_generations=60, random_state=0)
     assert result.fitness == result.best.sum() == 30
     assert (np.diff(result.history.best) >= 0).all()
-    assert result.history == ga.maximize(ones, 30, strategy=strategy, n_generations=60, random_state=0).history
+    assert (
+        result.history
+        == ga.maximize(ones, 30, strategy=strategy, n_generations=60, random_state=0).history
+    )
 
 
 def test_history_describes_the_population():
@@ -90,7 +101,9 @@ def test_history_describes_the_population():
     first, sizes = states[0].population, ones(states[0].population)
     assert len(np.unique(first, axis=0)) == 50
     diversity = (first[:, None] != first).mean() * 50 / 49
-    assert history[0] == pytest.approx((1, sizes.max(), sizes.mean(), sizes.min(), sizes.max(), diversity))
+    assert history[0] == pytest.approx(
+        (1, sizes.max(), sizes.mean(), sizes.min(), sizes.max(), diversity)
+    )
     assert [len(state.history) for state in states] == [1, 2, 3]
     assert pd.DataFrame(history).equals(history.to_frame())
     assert pickle.loads(pickle.dumps(history)) == history

@@ -20,7 +20,8 @@ def test_plans_are_seeded_and_have_majorities(method, distribution, n_cells):
 
 def test_the_two_distributions():
     uniform, unbiased = (
-        ca.make_plan(n_states=20_000, distribution=d, random_state=0).mean(axis=1) for d in plans.DISTRIBUTIONS
+        ca.make_plan(n_states=20_000, distribution=d, random_state=0).mean(axis=1)
+        for d in plans.DISTRIBUTIONS
     )
     assert (uniform.mean(), uniform.std()) == pytest.approx((0.5, 0.29), abs=0.01)
     assert (unbiased.mean(), unbiased.std()) == pytest.approx((0.5, 0.041), abs=0.002)
@@ -34,7 +35,9 @@ def test_exact_counts_favour_no_cell():
 
 @pytest.mark.parametrize("distribution", plans.DISTRIBUTIONS)
 def test_model_one_is_true_pca(distribution):
-    pools = ca.make_plan(n_states=3000, distribution=distribution, random_state=0).reshape(30, 100, 149)
+    pools = ca.make_plan(n_states=3000, distribution=distribution, random_state=0).reshape(
+        30, 100, 149
+    )
     scores, picks = sampling.first_component(pools), sampling.pick_by_rank(pools)
     for pool, ours, picked in zip(pools, scores, picks, strict=True):
         assert abs(np.corrcoef(ours, PCA(1).fit_transform(pool)[:, 0])[0, 1]) > 0.9999

@@ -10,7 +10,9 @@ from evobit import ca, testing
 SYNC = "feb1c6eab8e0c4da6484a5aaf410c8a0"
 
 
-@pytest.mark.parametrize("text", [SYNC, SYNC.upper(), "0x" + SYNC, "FEB1C6EA B8E0C4DA 6484A5AA F410C8A0"])
+@pytest.mark.parametrize(
+    "text", [SYNC, SYNC.upper(), "0x" + SYNC, "FEB1C6EA B8E0C4DA 6484A5AA F410C8A0"]
+)
 def test_hex_as_people_type_it(text):
     assert ca.Rule.from_hex(text).hex == SYNC
 
@@ -59,5 +61,7 @@ def test_published_rules_score_as_measured(data):
         rows = list(csv.DictReader(file))
     assert {row["name"]: row["hex"] for row in rows} == {k: v.hex for k, v in ca.published.items()}
     for row in rows:
-        found = ca.accuracy(ca.published[row["name"]], row["task"], n_states=200_000, random_state=0)
+        found = ca.accuracy(
+            ca.published[row["name"]], row["task"], n_states=200_000, random_state=0
+        )
         assert found.mean == pytest.approx(float(row["measured_149"]), abs=0.005)

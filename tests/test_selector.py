@@ -38,7 +38,12 @@ def populations(selector, X, y):
 
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks(
-    [ELMClassifier(), ELMRegressor(), GeneticSelector(RidgeClassifier(), **QUICK), GeneticSelector(Ridge(), strategy="voting", **QUICK)]
+    [
+        ELMClassifier(),
+        ELMRegressor(),
+        GeneticSelector(RidgeClassifier(), **QUICK),
+        GeneticSelector(Ridge(), strategy="voting", **QUICK),
+    ]
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -59,8 +64,10 @@ def test_the_result_hangs_together(planted, strategy, model):
     sizes = [subset.support.sum() for subset in selector.pareto_]
     assert sizes == sorted(set(sizes)) == [subset.size for subset in selector.pareto_]
     if model is KNN:
-        size, score, mask = selector.pareto_[0]
-        assert score == pytest.approx(cross_val_score(model, X[:, mask], y, cv=selector.cv_splits_).mean())
+        _, score, mask = selector.pareto_[0]
+        assert score == pytest.approx(
+            cross_val_score(model, X[:, mask], y, cv=selector.cv_splits_).mean()
+        )
 
 
 @pytest.mark.parametrize("rows", ["random", "pca-rank", "pca-kmeans"])
@@ -83,13 +90,17 @@ def test_noise_columns_go_even_where_they_cost_a_linear_model_little():
 
 def test_all_features_stay_when_all_matter():
     X, _ = noise(300, 6)
-    assert GeneticSelector(RidgeClassifier(), random_state=0).fit(X, X.sum(axis=1) > 0).support_.all()
+    assert (
+        GeneticSelector(RidgeClassifier(), random_state=0).fit(X, X.sum(axis=1) > 0).support_.all()
+    )
 
 
 @both
 @pytest.mark.parametrize(("low", "high"), [(1, 5), (7, 7)])
 def test_every_subset_keeps_the_size_limits(strategy, low, high):
-    selector = GeneticSelector(KNN, strategy=strategy, min_features=low, max_features=high, n_generations=4)
+    selector = GeneticSelector(
+        KNN, strategy=strategy, min_features=low, max_features=high, n_generations=4
+    )
     sizes = populations(selector, *noise(60, 3000)).sum(axis=1)
     assert low <= min(sizes.min(), selector.support_.sum())
     assert max(sizes.max(), selector.support_.sum()) <= high
@@ -99,7 +110,9 @@ def test_every_subset_keeps_the_size_limits(strategy, low, high):
 @both
 def test_a_cap_is_no_penalty(strategy):
     X, _ = noise(80, 10)
-    selector = GeneticSelector(Ridge(), strategy=strategy, scoring="neg_mean_squared_error", max_features=2, **QUICK)
+    selector = GeneticSelector(
+        Ridge(), strategy=strategy, scoring="neg_mean_squared_error", max_features=2, **QUICK
+    )
     selector.fit(X, 1e4 * X.sum(axis=1))
     assert selector.support_.sum() <= 2
     assert -3e9 < selector.history_.worst.min() <= selector.history_.best.max() < -3e8
@@ -140,7 +153,9 @@ def test_time_can_run_out_inside_the_first_generation(planted, strategy):
 
 def test_a_run_cut_short_can_be_repeated(planted):
     cut = GeneticSelector(KNN, callbacks=lambda state: state.generation == 4).fit(*planted)
-    again = GeneticSelector(KNN, n_generations=cut.n_generations_, random_state=cut.seed_).fit(*planted)
+    again = GeneticSelector(KNN, n_generations=cut.n_generations_, random_state=cut.seed_).fit(
+        *planted
+    )
     assert again.history_ == cut.history_
     assert np.array_equal(again.ranking_, cut.ranking_)
 
@@ -157,7 +172,8 @@ def test_a_users_splits_are_used_as_given(planted, strategy):
     X, y = planted
     splits = list(KFold(3).split(X))
     listed, generated = (
-        GeneticSelector(KNN, strategy=strategy, **QUICK | {"cv": cv}).fit(X, y) for cv in (splits, iter(splits))
+        GeneticSelector(KNN, strategy=strategy, **QUICK | {"cv": cv}).fit(X, y)
+        for cv in (splits, iter(splits))
     )
     assert listed.history_ == generated.history_
     assert listed.history_.best[-1] <= max(subset.inner_score for subset in listed.pareto_)
@@ -169,14 +185,20 @@ def test_a_rare_class_never_gives_a_nan_selection():
     X, _ = noise(60, 4)
     with pytest.raises(ValueError, match="lower cv"):
         GeneticSelector(KNN, scoring="roc_auc").fit(X, np.arange(60) < 3)
-    assert np.isfinite(GeneticSelector(KNN, scoring="roc_auc").fit(X, np.arange(60) < 5).history_.worst).all()
+    assert np.isfinite(
+        GeneticSelector(KNN, scoring="roc_auc").fit(X, np.arange(60) < 5).history_.worst
+    ).all()
 
 
 def test_nan_and_sparse_input(planted):
     X, y = planted
     holes = np.where(X > 2, np.nan, X)
-    assert GeneticSelector(DecisionTreeClassifier(), **QUICK).fit_transform(holes, y).shape[0] == 160
-    assert sparse.issparse(GeneticSelector(KNeighborsClassifier(), **QUICK).fit_transform(sparse.csc_matrix(X), y))
+    assert (
+        GeneticSelector(DecisionTreeClassifier(), **QUICK).fit_transform(holes, y).shape[0] == 160
+    )
+    assert sparse.issparse(
+        GeneticSelector(KNeighborsClassifier(), **QUICK).fit_transform(sparse.csc_matrix(X), y)
+    )
     with pytest.raises(ValueError, match="NaN"):
         GeneticSelector(KNN, **QUICK).fit(pd.DataFrame(holes), y)
 
@@ -184,9 +206,17 @@ def test_nan_and_sparse_input(planted):
 def test_text_columns_and_names():
     X, y = noise(60, 2)
     frame = pd.DataFrame({"a": X[:, 0], "colour": np.where(y, "red", "blue"), "b": X[:, 1]})
-    encode = make_column_transformer((OneHotEncoder(), make_column_selector(dtype_exclude="number")), remainder="passthrough")
-    selector = GeneticSelector(make_pipeline(encode, LogisticRegression()), **QUICK).set_output(transform="pandas")
-    assert list(selector.fit_transform(frame, y).columns) == list(selector.get_feature_names_out()) == ["colour"]
+    encode = make_column_transformer(
+        (OneHotEncoder(), make_column_selector(dtype_exclude="number")), remainder="passthrough"
+    )
+    selector = GeneticSelector(make_pipeline(encode, LogisticRegression()), **QUICK).set_output(
+        transform="pandas"
+    )
+    assert (
+        list(selector.fit_transform(frame, y).columns)
+        == list(selector.get_feature_names_out())
+        == ["colour"]
+    )
     assert selector.score(frame, y) == 1
     with pytest.raises(ValueError, match="same order"):
         selector.transform(frame[["b", "colour", "a"]])
@@ -209,13 +239,17 @@ def test_keep_groups_and_starting_subsets(planted, strategy):
 def test_constant_columns_are_never_chosen(strategy):
     X, y = noise(60, 1)
     X = np.column_stack([np.ones((60, 7)), X[:, 0] + 2 * y])
-    assert GeneticSelector(KNN, strategy=strategy, **QUICK).fit(X, y).get_support(indices=True) == [7]
+    assert GeneticSelector(KNN, strategy=strategy, **QUICK).fit(X, y).get_support(indices=True) == [
+        7
+    ]
 
 
 @both
 def test_seeded_runs_agree_and_leave_global_state_alone(planted, strategy):
     def history(n_jobs, model=KNN):
-        return GeneticSelector(model, strategy=strategy, n_jobs=n_jobs, **QUICK).fit(*planted).history_
+        return (
+            GeneticSelector(model, strategy=strategy, n_jobs=n_jobs, **QUICK).fit(*planted).history_
+        )
 
     before = pickle.dumps(np.random.get_state())  # noqa: NPY002
     with ThreadPoolExecutor(2) as pool:
@@ -243,7 +277,9 @@ def test_weights_reach_the_estimator(planted):
     model = make_pipeline(StandardScaler(), RidgeClassifier())
     selector = GeneticSelector(model, **QUICK).fit(X, y, sample_weight=weights)
     params = {"ridgeclassifier__sample_weight": weights}
-    expected = cross_val_score(model, X[:, selector.support_], y, cv=selector.cv_splits_, params=params)
+    expected = cross_val_score(
+        model, X[:, selector.support_], y, cv=selector.cv_splits_, params=params
+    )
     assert selector.inner_score_ == pytest.approx(expected.mean())
 
 
@@ -251,10 +287,24 @@ def test_metadata_routing(planted):
     X, y = planted
     weights, groups = np.where(y, 9.0, 1.0), np.arange(160) % 8
     with config_context(enable_metadata_routing=True):
-        model = RidgeClassifier().set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
-        selector = GeneticSelector(model, **QUICK | {"cv": GroupKFold(2)}).set_score_request(sample_weight=False)
+        model = (
+            RidgeClassifier()
+            .set_fit_request(sample_weight=True)
+            .set_score_request(sample_weight=True)
+        )
+        selector = GeneticSelector(model, **QUICK | {"cv": GroupKFold(2)}).set_score_request(
+            sample_weight=False
+        )
         params = {"groups": groups, "sample_weight": weights}
-        outer = cross_validate(selector, X, y, cv=GroupKFold(2), params=params, return_estimator=True, return_indices=True)
+        outer = cross_validate(
+            selector,
+            X,
+            y,
+            cv=GroupKFold(2),
+            params=params,
+            return_estimator=True,
+            return_indices=True,
+        )
         fitted, rows = outer["estimator"][0], outer["indices"]["train"][0]
         inner = {"cv": fitted.cv_splits_, "params": {"sample_weight": weights[rows]}}
         expected = cross_val_score(model, X[rows][:, fitted.support_], y[rows], **inner)

@@ -45,8 +45,13 @@ def test_run_equals_the_reference(backend, rule, states, steps, boundary):
 def test_every_table_entry_is_read(backend, radius):
     """Many rules, since each is recast into shuffle tables in a way of its own."""
     neighbourhoods = np.array(list(product((0, 1), repeat=2 * radius + 1)))
-    for table in np.random.default_rng(0).random((300, len(neighbourhoods))) < np.linspace(0, 1, 300)[:, None]:
-        assert np.array_equal(ca.run(ca.Rule(table), neighbourhoods, 1, backend=backend)[:, radius], table)
+    for table in (
+        np.random.default_rng(0).random((300, len(neighbourhoods)))
+        < np.linspace(0, 1, 300)[:, None]
+    ):
+        assert np.array_equal(
+            ca.run(ca.Rule(table), neighbourhoods, 1, backend=backend)[:, radius], table
+        )
 
 
 @given(automata, st.sampled_from([513, 777, 2049, 16_385]), st.integers(0, 80), boundaries)
@@ -67,7 +72,10 @@ def test_many_steps_in_tiles_equal_single_steps(boundary):
 
 @given(automata, testing.states(n_states=1), st.integers(0, 12), boundaries)
 def test_spacetime_and_settling_time(rule, states, steps, boundary):
-    rows = [reference.run(rule, states[0], step, boundary=boundary).tolist() for step in range(steps + 1)]
+    rows = [
+        reference.run(rule, states[0], step, boundary=boundary).tolist()
+        for step in range(steps + 1)
+    ]
     assert ca.spacetime(rule, states[0], steps, boundary=boundary).tolist() == rows
     settled = [t for t in range(steps + 1) if all(len(set(row)) == 1 for row in rows[t:])]
     assert ca.settling_time(rule, states, steps, boundary=boundary) == min(settled, default=np.inf)
@@ -89,7 +97,14 @@ def test_steps_add_up():
 
 @pytest.mark.parametrize(
     "form",
-    [np.asfortranarray, lambda s: s.repeat(2, axis=1)[:, ::2], lambda s: s > 0, np.int64, np.float64, np.ndarray.tolist],
+    [
+        np.asfortranarray,
+        lambda s: s.repeat(2, axis=1)[:, ::2],
+        lambda s: s > 0,
+        np.int64,
+        np.float64,
+        np.ndarray.tolist,
+    ],
 )
 def test_states_in_any_form(form):
     states = ca.make_plan(n_states=21, n_cells=21, random_state=0)

@@ -35,7 +35,14 @@ NEIGHBOURS = [
     KNeighborsRegressor(1),
     KNeighborsRegressor(weights="distance"),
 ]
-NATIVE = [*NEIGHBOURS, RidgeClassifier(), Ridge(0.1), LinearRegression(), LinearDiscriminantAnalysis(), GaussianNB()]
+NATIVE = [
+    *NEIGHBOURS,
+    RidgeClassifier(),
+    Ridge(0.1),
+    LinearRegression(),
+    LinearDiscriminantAnalysis(),
+    GaussianNB(),
+]
 FAST = [*NATIVE, ELMClassifier(8), ELMRegressor(8)]
 STEPS = [
     [],
@@ -60,14 +67,18 @@ def masks_for(X, count=3):
 
 
 def assert_close(actual, expected, model):
-    np.testing.assert_allclose(actual, expected, rtol=0 if is_classifier(model) else 1e-6, atol=1e-9)
+    np.testing.assert_allclose(
+        actual, expected, rtol=0 if is_classifier(model) else 1e-6, atol=1e-9
+    )
 
 
 def assert_matches_sklearn(model, X, y, masks, **options):
     evaluator = SubsetEvaluator(model, X, y, **options)
     scoring, splits = options.get("scoring"), evaluator.splits
     expected = [
-        cross_val_score(for_subset(evaluator.estimator, mask), X[:, mask], y, cv=splits, scoring=scoring).mean()
+        cross_val_score(
+            for_subset(evaluator.estimator, mask), X[:, mask], y, cv=splits, scoring=scoring
+        ).mean()
         for mask in masks
     ]
     assert_close(evaluator.score(masks), expected, model)
@@ -78,17 +89,24 @@ def assert_matches_sklearn(model, X, y, masks, **options):
 @settings(max_examples=12)
 @given(st.data())
 def test_equals_scikit_learn_and_the_reference(model, drawn):
-    scoring = drawn.draw(st.sampled_from([None, *(CLASS_METRICS if is_classifier(model) else VALUE_METRICS)]))
+    scoring = drawn.draw(
+        st.sampled_from([None, *(CLASS_METRICS if is_classifier(model) else VALUE_METRICS)])
+    )
     n_classes = 2 if scoring in ("f1", "roc_auc") else drawn.draw(st.integers(2, 4))
     masks, steps = drawn.draw(testing.masks()), drawn.draw(st.sampled_from(STEPS))
     seed = drawn.draw(st.integers(0, 99))
     X, y = table(model, drawn.draw(st.integers(30, 70)), masks.shape[1], n_classes, seed)
     if steps and isinstance(steps[0], SimpleImputer):
         X[np.arange(X.shape[1]), np.arange(X.shape[1])] = np.nan
-    pipeline, options = make_pipeline(*steps, model), {"cv": 3, "scoring": scoring, "random_state": seed}
+    pipeline, options = (
+        make_pipeline(*steps, model),
+        {"cv": 3, "scoring": scoring, "random_state": seed},
+    )
     evaluator = SubsetEvaluator(pipeline, X, y, **options)
     if model in NATIVE:
-        assert_close(evaluator.score(masks), reference.subset_score(pipeline, X, y, masks, **options), model)
+        assert_close(
+            evaluator.score(masks), reference.subset_score(pipeline, X, y, masks, **options), model
+        )
     # A median of an odd count is a copy of a cell, which makes neighbours tie.
     if not (model in NEIGHBOURS and np.isnan(X).any()):
         evaluator = assert_matches_sklearn(pipeline, X, y, masks, **options)
@@ -100,7 +118,10 @@ def test_equals_scikit_learn_and_the_reference(model, drawn):
 def test_every_metric(scoring):
     for model in [KNeighborsClassifier(), GaussianNB()] if scoring in CLASS_METRICS else [Ridge()]:
         X, y = table(model)
-        assert assert_matches_sklearn(model, X, y, masks_for(X), scoring=get_scorer(scoring)).backend == "native"
+        assert (
+            assert_matches_sklearn(model, X, y, masks_for(X), scoring=get_scorer(scoring)).backend
+            == "native"
+        )
 
 
 AWKWARD = {
@@ -141,19 +162,28 @@ def test_singular_and_wide_fits_stay_native(model, shape):
 def test_an_ill_conditioned_fit_goes_to_scikit_learn(data):
     frame = pd.read_csv(data / "suite" / "tecator.csv").to_numpy()
     masks = np.arange(100) % np.array([[1], [30]]) == 0
-    assert assert_matches_sklearn(LinearRegression(), frame[:, :-1], frame[:, -1], masks).n_deferred == 1
+    assert (
+        assert_matches_sklearn(LinearRegression(), frame[:, :-1], frame[:, -1], masks).n_deferred
+        == 1
+    )
 
 
 @pytest.mark.parametrize("model", NEIGHBOURS, ids=repr)
 @pytest.mark.parametrize("steps", STEPS[:2])
 def test_tied_neighbours_follow_the_reference(model, steps):
     X, y = table(model, n_rows=50, n_classes=3)
-    testing.check_evaluator(SubsetEvaluator(make_pipeline(*steps, model), X.round(), y, cv=2, random_state=7), max_examples=15)
+    testing.check_evaluator(
+        SubsetEvaluator(make_pipeline(*steps, model), X.round(), y, cv=2, random_state=7),
+        max_examples=15,
+    )
 
 
 def test_ties_carry_no_bias_from_a_sorted_file():
     y = np.arange(400) >= 100
-    scores = [SubsetEvaluator(KNeighborsClassifier(51), np.zeros((400, 1)), y, random_state=s).score([1]) for s in range(5)]
+    scores = [
+        SubsetEvaluator(KNeighborsClassifier(51), np.zeros((400, 1)), y, random_state=s).score([1])
+        for s in range(5)
+    ]
     assert np.mean(scores) == 0.75
 
 
@@ -167,8 +197,16 @@ def test_the_check_finds_a_wrong_subset_score():
 def test_any_cv(model):
     X, y = table(model, n_rows=40, n_classes=3)
     by_class = np.argsort(y)
-    missing_class = [(by_class[14:], by_class[:20]), (by_class[:26].repeat(3)[:-1:3], by_class[20:] - 40)]
-    for cv in (ShuffleSplit(3, train_size=0.5, random_state=0), TimeSeriesSplit(2), KFold(3).split(X), missing_class):
+    missing_class = [
+        (by_class[14:], by_class[:20]),
+        (by_class[:26].repeat(3)[:-1:3], by_class[20:] - 40),
+    ]
+    for cv in (
+        ShuffleSplit(3, train_size=0.5, random_state=0),
+        TimeSeriesSplit(2),
+        KFold(3).split(X),
+        missing_class,
+    ):
         assert_matches_sklearn(model, X, y, masks_for(X, 2), cv=cv)
     assert_matches_sklearn(model, X, y, masks_for(X, 2), cv=GroupKFold(2), groups=np.arange(40) % 7)
 
@@ -183,7 +221,9 @@ def test_repeated_and_leave_one_out_folds():
 def test_a_column_that_is_empty_in_training(model):
     X, y = table(model)
     X[1:, 1] = np.nan
-    assert_matches_sklearn(make_pipeline(SimpleImputer(), StandardScaler(), model), X, y, masks_for(X))
+    assert_matches_sklearn(
+        make_pipeline(SimpleImputer(), StandardScaler(), model), X, y, masks_for(X)
+    )
 
 
 class Subclass(GaussianNB):
@@ -222,10 +262,16 @@ def test_any_form_of_table():
     expected = SubsetEvaluator(Ridge(), X, y).score(masks_for(X))
     for form in (np.asfortranarray, np.int64, np.float32, np.ndarray.tolist, pd.DataFrame):
         assert np.array_equal(SubsetEvaluator(Ridge(), form(X), y).score(masks_for(X)), expected)
-    assert SubsetEvaluator(Ridge(), sparse.coo_array(X), y).score(masks_for(X)) == pytest.approx(expected, abs=1e-3)
+    assert SubsetEvaluator(Ridge(), sparse.coo_array(X), y).score(masks_for(X)) == pytest.approx(
+        expected, abs=1e-3
+    )
 
 
-@pytest.mark.parametrize("model", [KNeighborsClassifier(), RidgeClassifier(), DecisionTreeClassifier(max_depth=2)], ids=repr)
+@pytest.mark.parametrize(
+    "model",
+    [KNeighborsClassifier(), RidgeClassifier(), DecisionTreeClassifier(max_depth=2)],
+    ids=repr,
+)
 def test_scores_do_not_depend_on_n_jobs(model):
     X, y = table(model, 300, 40)
     one, two = (SubsetEvaluator(model, X, y, n_jobs=n).score(masks_for(X, 30)) for n in (1, 2))
@@ -242,7 +288,12 @@ def test_no_mask_is_scored_twice():
 
 
 def test_an_integer_cv_shuffles_a_sorted_table(sonar):
-    assert SubsetEvaluator(make_pipeline(StandardScaler(), KNeighborsClassifier()), *sonar).score(np.ones(60)) > 0.76
+    assert (
+        SubsetEvaluator(make_pipeline(StandardScaler(), KNeighborsClassifier()), *sonar).score(
+            np.ones(60)
+        )
+        > 0.76
+    )
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,9 @@ def bits(name: str, value: object, shape: str, ndims: Collection[int]) -> Bits:
         if wrong.any():
             place = np.unravel_index(wrong.argmax(), array.shape)
             where = ", ".join(map(str, place))
-            raise ValueError(f"{name} must hold only 0 and 1, but {name}[{where}] is {array[place]}")
+            raise ValueError(
+                f"{name} must hold only 0 and 1, but {name}[{where}] is {array[place]}"
+            )
     return np.ascontiguousarray(array, np.uint8)
 
 
@@ -63,7 +65,7 @@ def require_memory(what: str, *factors: int) -> None:
 
         if needed > (free := psutil.virtual_memory().available):
             raise NotEnoughMemory(
-                f"{what} would take {needed / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB is free"
+                f"{what} would take {needed / 1e9:,.1f} GB of memory; {free / 1e9:.1f} GB is free"
             )
 
 

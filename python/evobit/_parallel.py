@@ -44,11 +44,9 @@ def _fair_share() -> int:
 
 
 def _cluster() -> Any:
-    """The Dask client that the caller has pointed joblib at, unless this is already its worker."""
-    if joblib := sys.modules.get("joblib"):
-        backend, _ = joblib.parallel.get_active_backend()
-        return None if backend.nesting_level else getattr(backend, "client", None)
-    return None
+    """The Dask client that the caller has pointed joblib at, if any."""
+    joblib = sys.modules.get("joblib")
+    return joblib and getattr(joblib.parallel.get_active_backend()[0], "client", None)
 
 
 def processes(n_jobs: int | None) -> int:
@@ -87,11 +85,22 @@ def fan_out(
         yield from (work(item, *constants) for item in items)
         return
     constants = tuple(c.handle() if isinstance(c, Shared) else c for c in constants)
-    calls = (delayed(work)(item, *constants) for item in items)
+    calls = (delayed(_as_worker)(work, item, *constants) for item in items)
     with warnings.catch_warnings():
         # A caller that stops early has no use for the rest.
         warnings.filterwarnings("ignore", ".*You could benefit from adjusting the input task")
-        yield from Parallel(-1 if _cluster() else n_jobs, return_as="generator", batch_size=1)(calls)
+        yield from Parallel(-1 if _cluster() else n_jobs, return_as="generator", batch_size=1)(
+            calls
+        )
+
+
+def _as_worker(work: Callable[..., Result], *arguments: Any) -> Result:
+    """The cores are already shared out, so a worker fans out no further."""
+    from joblib import parallel_config
+
+    with parallel_config(backend="sequential", n_jobs=1):
+        # When a cluster is down to one core, joblib calls this here, with the handles unresolved.
+        return work(*(a.result() if type(a).__name__ == "Future" else a for a in arguments))
 
 
 def one_library_thread() -> AbstractContextManager[object]:

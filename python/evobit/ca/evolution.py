@@ -85,16 +85,26 @@ def evolve(
     >>> evolve("sync", n_cells=21, n_generations=30, random_state=0).accuracy.mean > 0.5
     True
     """
-    stop = ga.Stop(n_generations=_checks.integer("n_generations", n_generations, 1), max_time=max_time)
+    stop = ga.Stop(
+        n_generations=_checks.integer("n_generations", n_generations, 1), max_time=max_time
+    )
     evaluator = Evaluator(task, steps=steps, boundary=boundary, n_jobs=n_jobs)
     check_test_states(n_test_states)
     if paper:
         mutation_rate = PAPER_MUTATION_RATE if mutation_rate is None else mutation_rate
         symmetric = bool(symmetric)
     arena, genomes = set_up(
-        evaluator, radius=radius, n_cells=n_cells, n_phases=n_phases, symmetric=symmetric, initial=initial, pin=not paper
+        evaluator,
+        radius=radius,
+        n_cells=n_cells,
+        n_phases=n_phases,
+        symmetric=symmetric,
+        initial=initial,
+        pin=not paper,
     )
-    strategy = ga.make_strategy(strategy, population_size=population_size, mutation_rate=mutation_rate)
+    strategy = ga.make_strategy(
+        strategy, population_size=population_size, mutation_rate=mutation_rate
+    )
     if _checks.integer("islands", islands, 1) > 1:
         strategy = ga.Islands(strategy=strategy, count=islands)
     schedule = Schedule(plan, n_states, n_cells, distribution)
@@ -105,7 +115,14 @@ def evolve(
         settings = (vars(schedule), strategy, paper, racing, None if random_state is None else seed)
         saved = ga.Checkpoint(checkpoint, ("evolve", rules, settings))
     state, stopped_by = ga.run(
-        problem, strategy, stop, seed=seed, initial=genomes, callbacks=callbacks, checkpoint=saved, survive_interrupt=survive_interrupt
+        problem,
+        strategy,
+        stop,
+        seed=seed,
+        initial=genomes,
+        callbacks=callbacks,
+        checkpoint=saved,
+        survive_interrupt=survive_interrupt,
     )
     ranked = state.population[problem.rank(state.population, state.fitness)]
     ranked = ranked[operators.distinct(ranked)[:ARCHIVE_SIZE]]
@@ -115,4 +132,6 @@ def evolve(
             ranked = np.concatenate([best[None], ranked])
         except ga.OutOfTime:
             stopped_by = "max_time"
-    return conclude(arena, ranked, state.history, stopped_by, state.seed, n_test_states, stop.deadline)
+    return conclude(
+        arena, ranked, state.history, stopped_by, state.seed, n_test_states, stop.deadline
+    )

@@ -1,8 +1,6 @@
 """Evolving rules, as a problem for the GA loop."""
 
-import json
 import math
-import os
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -17,8 +15,6 @@ from evobit.ca.evaluator import Evaluator
 from evobit.ca.genomes import Encoding
 from evobit.ca.measures import fresh_seed
 from evobit.ga import operators
-
-Z=json.loads(os.environ.get('LAB','{}')).get('z',0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +35,12 @@ class Arena:
         return np.concatenate([self.evaluator.count(batch[piece], starts) for piece in pieces])
 
     def heat(
-        self, genomes: Mask, n_states: int, rng: Generator, deadline: float, bar: float | None = None
+        self,
+        genomes: Mask,
+        n_states: int,
+        rng: Generator,
+        deadline: float,
+        bar: float | None = None,
     ) -> Floats:
         """Race on unbiased starts, against `bar` or the leader. Gives rows of (solved, tried)."""
         batch, record = self.decode(genomes), np.zeros((len(genomes), 2))
@@ -54,13 +55,19 @@ class Arena:
 
         def bars() -> Floats:
             leaders = record[:, 1] == record[:, 1].max()
-            return np.full(len(record), racing.estimate(record[leaders]).max() if bar is None else bar)
+            return np.full(
+                len(record), racing.estimate(record[leaders]).max() if bar is None else bar
+            )
 
-        racing.race(record, np.arange(len(record)), count, n_states, bars, 2.5 if bar is None else 1.5)
+        racing.race(
+            record, np.arange(len(record)), count, n_states, bars, 2.5 if bar is None else 1.5
+        )
         return record
 
-    def polish(self, genomes: Mask, n_states: int, rng: Generator, deadline: float = math.inf) -> Mask:
-        """Take the best of `genomes`, then the best single flip for as long as one clearly helps."""
+    def polish(
+        self, genomes: Mask, n_states: int, rng: Generator, deadline: float = math.inf
+    ) -> Mask:
+        """Take the best of `genomes`, then the best single flip while one clearly helps."""
         best = genomes[winner(self.heat(genomes, n_states, rng, deadline))]
         for _ in range(len(best)):
             flips = best ^ np.eye(len(best), dtype=bool)
@@ -91,10 +98,14 @@ class RuleProblem(ga.Problem):
     def __post_init__(self) -> None:
         self.n_bits = self.arena.encoding.n_bits
         if self.race_for and self.schedule.is_named("coevolved"):
-            raise ValueError("racing=True cannot go with plan='coevolved', which needs every verdict")
+            raise ValueError(
+                "racing=True cannot go with plan='coevolved', which needs every verdict"
+            )
 
     def sample(self, count: int, rng: Generator) -> Mask:
-        return rng.random((count, self.n_bits)) < (0.5 if self.fair_coins else rng.random((count, 1)))
+        return rng.random((count, self.n_bits)) < (
+            0.5 if self.fair_coins else rng.random((count, 1))
+        )
 
     def score(self, population: Mask, turn: ga.Turn) -> Floats:
         batch, starts = self.arena.decode(population), self.schedule.starts(turn)
@@ -118,14 +129,19 @@ class RuleProblem(ga.Problem):
         first = {name: row for row, name in reversed(list(enumerate(names)))}
         record = np.zeros((len(population), 2))
         if "record" in turn.memory:
-            for name, earned in zip(operators.keys(turn.memory["raced"]), turn.memory["record"], strict=True):
+            for name, earned in zip(
+                operators.keys(turn.memory["raced"]), turn.memory["record"], strict=True
+            ):
                 if name in first:
                     record[first[name]] = earned
         original = np.array([first[name] for name in names])
         unique = np.flatnonzero(original == np.arange(len(names)))
         tried = record[unique, 1]
         # A newcomer got in partly by luck, which further starts wear off.
-        old, size = unique[(tried > 0) & (tried < 4 * len(starts))], max(racing.FIRST_ROUND, len(starts) // 16)
+        old, size = (
+            unique[(tried > 0) & (tried < 4 * len(starts))],
+            max(racing.FIRST_ROUND, len(starts) // 16),
+        )
         if len(old):
             record[old, 0] += self.arena.count(batch[old], starts[-size:], turn.deadline)
             record[old, 1] += len(starts[-size:])
@@ -135,10 +151,10 @@ class RuleProblem(ga.Problem):
             return self.arena.count(batch[runners], starts[rows], turn.deadline)
 
         bars = cache(lambda: strategy.bars(population, racing.estimate(record)[original]))
-        racing.race(record, new, count, len(starts), bars, benefit=Z)
+        racing.race(record, new, count, len(starts), bars, benefit=1)
         fitness = racing.estimate(record)
         dropped = new[record[new, 1] < len(starts)]
         record[new] /= 2
         kept = np.setdiff1d(unique, dropped, assume_unique=True)
         turn.memory["raced"], turn.memory["record"] = population[kept], record[kept]
-        return fitness[original]
+        return fitness.take(original)

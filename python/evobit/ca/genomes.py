@@ -6,11 +6,9 @@ from evobit import _checks
 from evobit._types import Bits, Mask
 from evobit.ca.batch import Batch
 from evobit.ca.rule import Automaton, Rule, RuleSequence, mirrored, table_size
-from evobit.ca.tasks import Task, symmetry_of
+from evobit.ca.tasks import BUILT_IN, Task, symmetry_of
 
 _WEIGHT_BITS = 8
-# What a built-in task demands of the last rule on all 0s, and on all 1s.
-_UNIFORM_ENTRIES = {"density": (0, 1), "sync": (1, 0)}
 
 
 class Encoding:
@@ -32,14 +30,20 @@ class Encoding:
         twin = twin[::-1] if "complement" in symmetry else twin
         leader = np.minimum(entries, twin)
         self._inverted = ((leader != entries) & ("complement" in symmetry)).astype(np.uint8)
-        pinned = _UNIFORM_ENTRIES[task] if pin and isinstance(task, str) and n_phases == 1 else None
+        pinned = (
+            BUILT_IN[task].uniform_entries
+            if pin and isinstance(task, str) and n_phases == 1
+            else None
+        )
         self._pinned = pinned
         self._free = np.unique(leader[1:-1] if pinned else leader)
         self._source = np.searchsorted(self._free, leader).clip(max=len(self._free) - 1)
         self.n_bits = n_phases * (len(self._free) + _WEIGHT_BITS * (n_phases > 1))
 
     def decode(self, genomes: Mask, steps: int) -> Batch:
-        phases = genomes.view(np.uint8).reshape(len(genomes), self.n_phases, self.n_bits // self.n_phases)
+        phases = genomes.view(np.uint8).reshape(
+            len(genomes), self.n_phases, self.n_bits // self.n_phases
+        )
         tables: Bits = phases.take(self._source, axis=2) ^ self._inverted
         if self._pinned:
             tables[:, :, [0, -1]] = self._pinned

@@ -4,32 +4,43 @@ An island is fixed by the seed, its number and the archive that it set out from,
 run in any order and in any process.
 """
 
-import json
-import os
 import time
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from evobit import ga
-from evobit._random import derive, stream
+from evobit._random import seed_from, stream
 from evobit._types import Floats, Mask
 from evobit.ca import racing
 from evobit.ca.fitness import Arena, RuleProblem
 from evobit.ca.schedules import Schedule
+from evobit.ca.tasks import BUILT_IN
 from evobit.ga import operators
 
-P = dict(xp=250, xg=200, xs=512, xr=0.4, xn=3, rp=100, rg=40, rs=4096, rr=1.0, rn=2, share=0.5, mates=4, niche=4, fin=8, temp=8, xr2=0.8, slow=1.5, xc=0.5, tabu=0, z=0.5, lo=59, rc=0.3)
-P.update(json.loads(os.environ.get("LAB", "{}")))
-
-ARCHIVE_SIZE = 200
-NICHE = P["niche"]
 FINAL_STATES = 65_536
+_FINALISTS = 8
+_ARCHIVE_SIZE = 200
+_PARENTS = 4
+
+
+class Kind(NamedTuple):
+    strategy: ga.Crowding
+    plan: str
+    n_states: int
+    n_generations: int
+
+
+# Explorers mostly reach the same few families of rules. It is the islands that start from a mix
+# of archived rules, the lesser ones included, that find the better families beyond.
+EXPLORER = Kind(ga.Crowding(population_size=250), "harder", 512, 200)
+REFINER = Kind(ga.Crowding(population_size=200, crossover_rate=0.3), "random", 2048, 60)
 
 
 class Archive(NamedTuple):
-    """The best distinct genomes so far, best first."""
+    """The best genomes so far that differ in over a tenth of their bits, best first."""
 
     genomes: Mask
     record: Floats
@@ -40,11 +51,9 @@ class Archive(NamedTuple):
         # A genome that is found again pools its starts.
         genomes, same = np.unique(genomes, axis=0, return_inverse=True)
         pooled = np.zeros((len(genomes), 2))
-        np.add.at(pooled, same, record)
-        share = racing.estimate(pooled)
-        at_least = share - 2 * np.sqrt((share * (1 - share) + 1 / pooled[:, 1]) / pooled[:, 1])
-        order = np.argsort(-at_least, kind="stable")
-        kept = order[operators.spaced(genomes[order], min(NICHE, genomes.shape[1] // 12), ARCHIVE_SIZE)]
+        np.add.at(pooled, same.ravel(), record)
+        order = np.argsort(-racing.estimate(pooled), kind="stable")
+        kept = order[operators.spaced(genomes[order], genomes.shape[1] // 10, _ARCHIVE_SIZE)]
         return Archive(genomes[kept], pooled[kept])
 
 
@@ -52,9 +61,9 @@ class Voyage(NamedTuple):
     """What an island brings back."""
 
     history: ga.History
-    leaders: Mask
-    found: Archive | None
+    found: Archive
     stopped_by: str
+    is_whole: bool
 
 
 @dataclass(frozen=True)
@@ -65,59 +74,69 @@ class Expedition:
     ends_at: float
     """By the wall clock, which other machines share."""
 
-    def explores(self, number: int) -> bool:
-        """Whether this island starts from random rules, rather than from the archive."""
-        if number == 0:
-            return self.initial is None
-        return bool(stream(self.seed, "kinds", number).random() < P["share"])
-
-    def length(self, number: int) -> int:
-        return P["xg"] if self.explores(number) else P["rg"]
+    def kind(self, number: int) -> Kind:
+        """Most of the first islands explore, and one in eight of the later ones."""
+        if self.initial is not None and number < 5:
+            return REFINER
+        return (
+            EXPLORER
+            if stream(self.seed, "kinds", number).random() < max(1 / 8, 4 / (4 + number))
+            else REFINER
+        )
 
 
 def voyage(order: tuple[int, int], expedition: Expedition, archive: Archive) -> Voyage:
+    """Run island `order[0]` for `order[1]` generations, and race its best on the real ring."""
     number, n_generations = order
-    arena, rng = expedition.arena, stream(expedition.seed, "island", number)
-    stop = ga.Stop(n_generations=n_generations, max_time=max(0, expedition.ends_at - time.time()))
-    if expedition.explores(number):
-        strategy = ga.Crowding(population_size=P["xp"], niche=P["xn"], crossover_rate=P["xc"])
-        ground, initial = _shrunk(arena, rng.uniform(P["xr"], P["xr2"])), None
-        schedule = Schedule("harder", P["xs"], ground.n_cells, "unbiased")
+    arena, kind, rng = (
+        expedition.arena,
+        expedition.kind(number),
+        stream(expedition.seed, "island", number),
+    )
+    strategy, n_states, ground, initial = kind.strategy, kind.n_states, arena, None
+    if kind is EXPLORER:
+        ground = _shrunk(arena, rng)
     else:
-        strategy = ga.Crowding(population_size=P["rp"], niche=P["rn"], crossover_rate=P["rc"])
-        ground, initial = _shrunk(arena, P["rr"]), expedition.initial
-        if number:
-            n = len(archive.genomes)
-            picks = (np.exp(rng.random(P["mates"]) * np.log(n + 1.0)) - 1).astype(int).clip(0, n - 1)
-            initial = _aligned(arena, archive.genomes[picks], archive.genomes[picks[:1]])
-        initial = np.resize(initial, (max(len(initial), strategy.population_size), initial.shape[1]))
-        strategy = replace(strategy, population_size=len(initial))
-        schedule = Schedule("random", P["rs"], ground.n_cells, "unbiased")
-    problem = RuleProblem(ground, schedule, strategy)
-    if P["tabu"] and expedition.explores(number) and len(archive.genomes):
-        from evobit.ca.batch import Batch
-        from evobit.ca.rule import mirrored
-        b = arena.decode(archive.genomes)
-        tw = arena.encoding.encode(Batch(b.tables[:, :, mirrored(np.arange(128))], b.steps))
-        known = np.concatenate([archive.genomes, tw]); inner = problem.score
-        problem.score = lambda pop, turn: inner(pop, turn) - 0.05 * (operators.distances(pop, known).min(axis=1) <= P["tabu"])
-    seed = derive(expedition.seed, "breeding", number)
-    state, stopped_by = ga.run(problem, strategy, stop, seed=seed, initial=initial, survive_interrupt=number == 0)
+        parents = _parents(arena, archive, expedition.initial, number, rng)
+        strategy = replace(strategy, population_size=max(strategy.population_size, len(parents)))
+        initial = np.resize(parents, (strategy.population_size, parents.shape[1]))
+        # Near perfection, a plan must be large to hold enough failures to learn from.
+        failures = n_states * (1 - racing.estimate(archive.record).max(initial=0))
+        n_states *= int(np.clip(40 / max(failures, 1), 1, 8))
+    problem = RuleProblem(
+        ground, Schedule(kind.plan, n_states, ground.n_cells, "unbiased"), strategy
+    )
+    stop = ga.Stop(n_generations=n_generations, max_time=max(0, expedition.ends_at - time.time()))
+    state, stopped_by = ga.run(
+        problem, strategy, stop, seed=seed_from(rng), initial=initial, survive_interrupt=not number
+    )
     ranked = state.population[problem.rank(state.population, state.fitness)]
-    leaders, found = ranked[operators.spaced(ranked, 1, P["fin"])], None
-    if stopped_by == "n_generations" and (number or n_generations == expedition.length(0)):
+    leaders = ranked[operators.spaced(ranked, 1, _FINALISTS)]
+    is_whole = state.generation == kind.n_generations
+    # The first island may be all that there is time for; cut short, it answers with no race.
+    if stopped_by == "n_generations" and (number or is_whole):
+        if not number and expedition.initial is not None:  # the search never ends below its start
+            leaders = np.concatenate([leaders, expedition.initial])
         try:
             record = arena.heat(leaders, FINAL_STATES, rng, stop.deadline)
-            finished = record[:, 1] == FINAL_STATES
-            found = Archive(_aligned(arena, leaders[finished], archive.genomes), record[finished])
-            leaders = found.genomes
         except ga.OutOfTime:
             stopped_by = "max_time"
-    if os.environ.get("LOG") and found:
-        from evobit.ca.fitness import winner
-        w = winner(found.record)
-        print(number, expedition.explores(number), round(time.monotonic() - stop.began, 2), racing.estimate(found.record)[w].round(4), arena.encoding.automaton(leaders[w], 1).hex, state.memory.get("level"), racing.estimate(archive.record)[:3].round(4), flush=True)
-    return Voyage(state.history, leaders, found, stopped_by)
+        else:
+            finished = record[:, 1] == FINAL_STATES
+            found = Archive(_aligned(arena, leaders[finished], archive.genomes), record[finished])
+            return Voyage(state.history, found, stopped_by, is_whole)
+    return Voyage(state.history, Archive(leaders[:1], np.zeros((1, 2))), stopped_by, False)
+
+
+def _parents(
+    arena: Arena, archive: Archive, initial: Mask | None, number: int, rng: Generator
+) -> Mask:
+    if initial is not None and not number:
+        return initial
+    pool = archive.genomes if initial is None else np.concatenate([archive.genomes, initial])
+    # Ranks are drawn evenly on a logarithmic scale.
+    parents = pool[((len(pool) + 1) ** rng.random(_PARENTS)).astype(int) - 1]
+    return _aligned(arena, parents, parents[:1])
 
 
 def _aligned(arena: Arena, genomes: Mask, others: Mask) -> Mask:
@@ -132,9 +151,13 @@ def _aligned(arena: Arena, genomes: Mask, others: Mask) -> Mask:
     return np.where((flipped < as_is)[:, None], images, genomes)
 
 
-def _shrunk(arena: Arena, share: float) -> Arena:
-    """A shorter ring, where a start costs a sixth as much. A user's task may need the real one."""
-    n_cells = max(P['lo'], int(share * arena.n_cells) | 1)
-    if n_cells >= arena.n_cells or not isinstance(arena.evaluator.task, str):
+def _shrunk(arena: Arena, rng: Generator) -> Arena:
+    """A shorter, cheaper ring; a user's task may need the real one.
+
+    Its size varies, since each size favours its own rules.
+    """
+    n_cells, task = max(49, int(rng.uniform(0.35, 0.65) * arena.n_cells) | 1), arena.evaluator.task
+    if n_cells >= arena.n_cells or not isinstance(task, str):
         return arena
-    return Arena(arena.evaluator, arena.encoding, n_cells, int(P['slow'] * arena.steps * n_cells // arena.n_cells))
+    steps = BUILT_IN[task].short_ring_patience * arena.steps * n_cells / arena.n_cells
+    return Arena(arena.evaluator, arena.encoding, n_cells, int(steps))

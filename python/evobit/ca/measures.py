@@ -83,13 +83,21 @@ def accuracy(
 
 
 def measure(
-    evaluator: Evaluator, batch: Batch, n_cells: int, n_states: int, seed: int, deadline: float = math.inf
+    evaluator: Evaluator,
+    batch: Batch,
+    n_cells: int,
+    n_states: int,
+    seed: int,
+    deadline: float = math.inf,
 ) -> Accuracy:
     """Accuracy on a stream of starts that nothing else draws from. `deadline` may cut it short."""
     series, solved, tried = fresh_seed(stream(seed, "accuracy")), 0, 0
     with suppress(OutOfTime):
         for rows in Pace().pieces(n_states, max(deadline, time.monotonic() + 0.05)):
-            solved, tried = solved + int(evaluator.count_fresh(batch, rows, n_cells, series)[0]), rows.stop
+            solved, tried = (
+                solved + int(evaluator.count_fresh(batch, rows, n_cells, series)[0]),
+                rows.stop,
+            )
     return Accuracy.of(solved, tried)
 
 
@@ -121,7 +129,9 @@ def compare(
     batch = Batch.of([rule, rival], steps, check_cells(n_cells))
     series = fresh_seed(stream(seed_from(random_state), "accuracy"))
     wins = losses = 0
-    for starts in fresh_starts(series, slice(0, _checks.integer("n_states", n_states, 1, MAX_STATES)), n_cells):
+    for starts in fresh_starts(
+        series, slice(0, _checks.integer("n_states", n_states, 1, MAX_STATES)), n_cells
+    ):
         ours, theirs = evaluator.solved(batch, starts)
         wins, losses = wins + int((ours > theirs).sum()), losses + int((ours < theirs).sum())
     mean = (wins - losses) / n_states
@@ -157,7 +167,9 @@ def accuracy_by_density(
     _checks.require_memory("n_states", _checks.integer("n_states", n_states, 1), n_cells, 10)
     counts = np.arange(n_cells + 1)
     if n_cells > 149:
-        minorities = np.unique((np.cos(np.linspace(0, np.pi / 2, 75)) * ((n_cells - 1) // 2)).round())
+        minorities = np.unique(
+            (np.cos(np.linspace(0, np.pi / 2, 75)) * ((n_cells - 1) // 2)).round()
+        )
         counts = np.union1d(minorities, n_cells - minorities).astype(int)
     counts = counts[2 * counts != n_cells]
     rng = stream(seed_from(random_state), "profile")

@@ -50,11 +50,13 @@ def make_plan(
         _checks.integer("pool_size", pool_size, n_states)
         _checks.require_memory("pool_size", pool_size, n_cells, 2 if n_cells <= 1000 else 10)
         pool = draw(pool_size, n_cells, distribution, rng)
-        clusters = sampling.pick_by_cluster(pool, n_states, n_components=n_components, random_state=rng)
+        clusters = sampling.pick_by_cluster(
+            pool, n_states, n_components=n_components, random_state=rng
+        )
         return pool[clusters.picks]
     _checks.require_memory("a pool", sampling.POOL, n_cells, 6)
     n_pools, together = -(-n_states // len(sampling.RANKS)), max(1, 4000 // max(n_cells, 100))
-    picked = []
+    picked: list[Bits] = []
     for first in range(0, n_pools, together):
         count = min(together, n_pools - first) * sampling.POOL
         pools = draw(count, n_cells, distribution, rng).reshape(-1, sampling.POOL, n_cells)
@@ -73,7 +75,9 @@ def with_densities(densities: Floats, n_cells: int, rng: Generator) -> Bits:
     size = len(densities) * n_cells
     noise = rng.bit_generator.random_raw(-(-size // 8)).view(np.uint8)[:size].reshape(-1, n_cells)
     levels = np.rint(densities * 256)
-    starts: Bits = np.less(noise, levels.clip(0, 255).astype(np.uint8)[:, None], out=noise.view(bool))
+    starts: Bits = np.less(
+        noise, levels.clip(0, 255).astype(np.uint8)[:, None], out=noise.view(bool)
+    )
     starts = starts.view(np.uint8)
     starts[levels >= 256] = 1
     if n_cells % 2 == 0 and (tied := starts.sum(axis=1, dtype=np.uint32) == n_cells // 2).any():

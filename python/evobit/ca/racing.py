@@ -14,7 +14,8 @@ Count: TypeAlias = Callable[[Indices, slice], Indices]
 
 def estimate(record: Floats) -> Floats:
     """The share solved, from rows of (solved, tried)."""
-    return record[:, 0] / record[:, 1].clip(1)
+    shares: Floats = record[:, 0] / record[:, 1].clip(1)
+    return shares
 
 
 def race(

@@ -11,7 +11,7 @@ from evobit.ca.fitness import Arena
 from evobit.ca.genomes import Encoding
 from evobit.ca.measures import MAX_STATES, Accuracy, measure
 from evobit.ca.rule import Automaton, Rules
-from evobit.ca.tasks import symmetry_of
+from evobit.ca.tasks import BUILT_IN, symmetry_of
 from evobit.ga import History
 
 
@@ -36,7 +36,8 @@ class Result:
 
     def __repr__(self) -> str:
         cut = ", cut short" if self.stopped_by == "interrupt" else ""
-        return f"Result(rule {self.rule.hex}, accuracy {self.accuracy}, {self.n_generations:,} generations{cut})"
+        run = f"{self.n_generations:,} generations{cut}"
+        return f"Result(rule {self.rule.hex}, accuracy {self.accuracy}, {run})"
 
 
 def set_up(
@@ -53,8 +54,11 @@ def set_up(
     task, n_cells = evaluator.task, check_cells(n_cells)
     steps = 2 * n_cells if evaluator.steps is None else evaluator.steps
     # A fixed boundary tells 0 from 1, and small tables need no help.
-    helps = _checks.integer("radius", radius, 1, 5) > 2 and not evaluator.boundary.startswith("fixed")
-    choices = [symmetric] if symmetric is not None else [helps and bool(symmetry_of(task)), False]
+    helps = _checks.integer("radius", radius, 1, 5) > 2 and not evaluator.boundary.startswith(
+        "fixed"
+    )
+    helps &= BUILT_IN[task].symmetry_helps if isinstance(task, str) else bool(symmetry_of(task))
+    choices = [helps, False] if symmetric is None else [symmetric]
     for tied in choices:
         for pinned in (pin, False):
             encoding = Encoding(task, radius, n_phases=n_phases, symmetric=tied, pin=pinned)
@@ -72,7 +76,13 @@ def check_test_states(n_test_states: int) -> int:
 
 
 def conclude(
-    arena: Arena, ranked: Mask, history: History, stopped_by: str, seed: int, n_states: int, deadline: float
+    arena: Arena,
+    ranked: Mask,
+    history: History,
+    stopped_by: str,
+    seed: int,
+    n_states: int,
+    deadline: float,
 ) -> Result:
     """Measure the first of `ranked`, on fewer starts if all of them would overrun `deadline`."""
     rules = tuple(dict.fromkeys(arena.encoding.automaton(genome, arena.steps) for genome in ranked))

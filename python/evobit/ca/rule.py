@@ -69,11 +69,15 @@ class Rule:
         number = _checks.integer("Wolfram number", number)
         if number >= 2**size:
             limit = 255 if radius == 1 else f"2**{size} - 1"
-            raise ValueError(f"a Wolfram number at radius {radius} is from 0 to {limit}, not {number}")
+            raise ValueError(
+                f"a Wolfram number at radius {radius} is from 0 to {limit}, not {number}"
+            )
         return cls([number >> bit & 1 for bit in range(size)])
 
     @classmethod
-    def from_function(cls, function: Callable[[tuple[int, ...]], object], radius: int = 1) -> "Rule":
+    def from_function(
+        cls, function: Callable[[tuple[int, ...]], object], radius: int = 1
+    ) -> "Rule":
         """From a function that takes the neighbourhood as a tuple, and returns 0 or 1."""
         table = []
         for cells in product((0, 1), repeat=table_size(radius).bit_length() - 1):

@@ -30,7 +30,9 @@ class Schedule:
         if isinstance(self.plan, str):
             _checks.choice("plan", self.plan, NAMES)
         _checks.choice("distribution", self.distribution, plans.DISTRIBUTIONS)
-        _checks.require_memory("n_states", _checks.integer("n_states", self.n_states, 1), self.n_cells, 2)
+        _checks.require_memory(
+            "n_states", _checks.integer("n_states", self.n_states, 1), self.n_cells, 2
+        )
 
     def is_named(self, name: str) -> bool:
         return isinstance(self.plan, str) and self.plan == name
@@ -38,9 +40,13 @@ class Schedule:
     def starts(self, turn: Turn) -> Bits:
         rng = turn.rng("plans")
         if not isinstance(self.plan, str):
-            given = check_states(self.plan(turn.generation, rng) if callable(self.plan) else self.plan)
+            given = check_states(
+                self.plan(turn.generation, rng) if callable(self.plan) else self.plan
+            )
             if given.shape[1] != self.n_cells or not len(given):
-                raise ValueError(f"plan must have shape (n_states, {self.n_cells}), not {given.shape}")
+                raise ValueError(
+                    f"plan must have shape (n_states, {self.n_cells}), not {given.shape}"
+                )
             return given
         if self.plan == "harder":
             spread = SPREADS[int(turn.memory.get("level", 0))]
@@ -49,24 +55,30 @@ class Schedule:
             densities = turn.memory.setdefault("densities", rng.random(self.n_states))
         else:
             shape = {"n_states": self.n_states, "n_cells": self.n_cells}
-            return plans.make_plan(self.plan, **shape, distribution=self.distribution, random_state=rng)
+            return plans.make_plan(
+                self.plan, **shape, distribution=self.distribution, random_state=rng
+            )
         return plans.with_densities(densities, self.n_cells, rng)
 
 
 def harden(fitness: Floats, turn: Turn) -> bool:
     """Move to the next spread once the best few rules do well on this one."""
     level = int(turn.memory.get("level", 0))
-    ready = level + 1 < len(SPREADS) and np.sort(fitness)[-1 - len(fitness) // 20] > 0.75 - level / 40
+    ready = (
+        level + 1 < len(SPREADS) and np.sort(fitness)[-1 - len(fitness) // 20] > 0.75 - level / 40
+    )
     if ready:
         turn.memory["level"] = np.array(level + 1)
     return bool(ready)
 
 
 def coevolve(solved: Mask, n_cells: int, turn: Turn) -> Floats:
-    """The rules' shared fitness; and the least useful densities are replaced (Juille and Pollack)."""
+    """Give the rules' shared fitness, and replace the weakest densities (Juille and Pollack)."""
     densities = turn.memory["densities"].copy()
     # How often each density defeats each rule, judged from the starts of about that density.
-    _, kind, sizes = np.unique(np.rint(densities * n_cells), return_inverse=True, return_counts=True)
+    _, kind, sizes = np.unique(
+        np.rint(densities * n_cells), return_inverse=True, return_counts=True
+    )
     defeats = np.zeros((len(sizes), len(solved)))
     np.add.at(defeats, kind, ~solved.T)
     p = (defeats / sizes[:, None])[kind].T.clip(1e-12, 1 - 1e-12)

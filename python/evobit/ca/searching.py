@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
 
@@ -70,43 +70,56 @@ def search(
     evaluator = Evaluator(task, steps=steps, boundary=boundary, n_jobs=n_jobs)
     check_test_states(n_test_states)
     arena, genomes = set_up(
-        evaluator, radius=radius, n_cells=n_cells, n_phases=n_phases, symmetric=symmetric, initial=initial
+        evaluator,
+        radius=radius,
+        n_cells=n_cells,
+        n_phases=n_phases,
+        symmetric=symmetric,
+        initial=initial,
     )
     seed, saved = seed_from(random_state), None
     empty = Archive(np.empty((0, arena.encoding.n_bits), bool), np.empty((0, 2)))
     log = Logbook(seed, 0, empty, empty, ga.History())
     if checkpoint is not None:
-        rules = (task, radius, n_cells, arena.steps, boundary, n_phases, arena.encoding.n_bits, genomes)
+        rules = (
+            task,
+            radius,
+            n_cells,
+            arena.steps,
+            boundary,
+            n_phases,
+            arena.encoding.n_bits,
+            genomes,
+        )
         saved = ga.Checkpoint(checkpoint, ("search", rules, None if random_state is None else seed))
-        if state := saved.load():
-            if state.generation <= (n_generations or math.inf):
-                log = Logbook.of(state)
-            else:
-                saved = None  # it has gone past this run's end: start again, and leave it be
-    expedition = Expedition(arena, log.seed, genomes, time.time() + stop.deadline - time.monotonic())
+        state, saved = saved.resume(n_generations)
+        log = Logbook.of(state) if state else log
+    expedition = Expedition(
+        arena, log.seed, genomes, time.time() + stop.deadline - time.monotonic()
+    )
     # Python code stays in this process unless the caller asks; the core then has the threads.
     workers = threads(n_jobs) if isinstance(task, str) else n_jobs
-    stopped_by, ranked, history = None, log.archive.genomes, log.history
+    stopped_by = _reason(log, stop)
     try:
-        while not (stopped_by := stopped_by or _reason(log, len(history), stop)):
+        while not stopped_by:
             with closing(_fleet(expedition, log, n_generations or math.inf, workers)) as voyages:
                 for arrival in voyages:
-                    if arrival.found or not log.n_islands:
-                        after = log.after(arrival)
-                        history = after.history
-                        ranked = after.archive.genomes if arrival.found else arrival.leaders
-                        if len(arrival.history) == expedition.length(log.n_islands) and arrival.found:
-                            log = after
-                            if saved:
-                                saved.save(log.state())
-                    stopped_by = _reason(log, len(history), stop) if arrival.stopped_by == "n_generations" else arrival.stopped_by
-                    if stopped_by or (callback and callback(log.state()) is True and (stopped_by := "callback")):
+                    was_cut = arrival.stopped_by != "n_generations"
+                    if not (was_cut and log.n_islands):
+                        log = log.after(arrival)
+                    if saved and arrival.is_whole:
+                        saved.save(log.state())
+                    stopped_by = arrival.stopped_by if was_cut else _reason(log, stop)
+                    if callback and callback(log.state()) is True:
+                        stopped_by = stopped_by or "callback"
+                    if stopped_by:
                         break
     except KeyboardInterrupt:
-        if not len(ranked):
+        if not log.n_islands:
             raise
         stopped_by = "interrupt"
-    return conclude(arena, ranked[:ARCHIVE_SIZE], history, stopped_by, log.seed, n_test_states, stop.deadline)
+    best = log.archive.genomes[:ARCHIVE_SIZE]
+    return conclude(arena, best, log.history, stopped_by, log.seed, n_test_states, stop.deadline)
 
 
 @dataclass(frozen=True)
@@ -124,7 +137,7 @@ class Logbook:
         history = self.history
         for record in arrival.history:
             history = history.extended(record._replace(generation=len(history) + 1))
-        archive = self.archive.merged(arrival.found) if arrival.found else self.archive
+        archive = self.archive.merged(arrival.found)
         chart = archive if _fleet_end(self.n_islands) == self.n_islands + 1 else self.chart
         return Logbook(self.seed, self.n_islands + 1, archive, chart, history)
 
@@ -137,16 +150,17 @@ class Logbook:
     @classmethod
     def of(cls, state: ga.State) -> "Logbook":
         memory = state.memory
-        archive, chart = Archive(state.population, memory["record"]), Archive(memory["chart"], memory["chart_record"])
+        archive, chart = (
+            Archive(state.population, memory["record"]),
+            Archive(memory["chart"], memory["chart_record"]),
+        )
         return cls(state.seed, int(memory["n_islands"]), archive, chart, state.history)
 
 
-def _reason(log: Logbook, n_generations: int, stop: ga.Stop) -> str | None:
-    if n_generations == stop.n_generations:
-        return "n_generations"
-    if log.n_islands and log.archive.record[0, 0] == log.archive.record[0, 1] >= 2 * FINAL_STATES:
+def _reason(log: Logbook, stop: ga.Stop) -> str | None:
+    if log.n_islands and log.archive.record[0, 0] == log.archive.record[0, 1] >= FINAL_STATES:
         return "solved"
-    return "max_time" if n_generations and time.monotonic() > stop.deadline else None
+    return stop.reason(log.history, 0)
 
 
 def _fleet_end(number: int) -> int:
@@ -160,16 +174,20 @@ def _fleet_end(number: int) -> int:
     return end
 
 
-def _fleet(expedition: Expedition, log: Logbook, limit: float, workers: int | None) -> Iterator[Voyage]:
+def _fleet(
+    expedition: Expedition, log: Logbook, limit: float, workers: int | None
+) -> Generator[Voyage, None, None]:
     orders, left = [], limit - len(log.history)
     for number in range(log.n_islands, _fleet_end(log.n_islands)):
         if left > 0:
-            orders.append((number, int(min(left, expedition.length(number)))))
+            orders.append((number, int(min(left, expedition.kind(number).n_generations))))
             left -= orders[-1][1]
     if not log.n_islands:
         yield voyage(orders[0], expedition, log.chart)
         return
     if workers not in (None, 1):
         arena = expedition.arena
-        expedition = replace(expedition, arena=replace(arena, evaluator=replace(arena.evaluator, n_jobs=1)))
+        expedition = replace(
+            expedition, arena=replace(arena, evaluator=replace(arena.evaluator, n_jobs=1))
+        )
     yield from fan_out(voyage, orders, expedition, log.chart, n_jobs=workers)

@@ -1,6 +1,7 @@
 """What counts as solving a start."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,8 +10,21 @@ from evobit import _checks
 from evobit._types import Bits, Mask
 
 SYMMETRIES = ("mirror", "complement", "mirror-complement")
-BUILT_IN = {"density": "mirror-complement", "sync": "mirror-complement"}
-"""The tasks that the core judges itself, and the symmetry that a search may assume."""
+
+
+class BuiltIn(NamedTuple):
+    """A task that the core judges itself. Both have the "mirror-complement" symmetry."""
+
+    uniform_entries: tuple[int, int]
+    """What the last rule must make of all 0s, and of all 1s."""
+    symmetry_helps: bool
+    short_ring_patience: float
+    """Steps for each cell on a shorter practice ring, against those on the real one."""
+
+
+# The best density rules are slow to settle. Slow synchronizers fail on a longer ring, and so do
+# most symmetric ones.
+BUILT_IN = {"density": BuiltIn((0, 1), True, 1.5), "sync": BuiltIn((1, 0), False, 0.75)}
 
 
 class Task:
@@ -53,7 +67,7 @@ def check_task(task: str | Task) -> str | Task:
 
 
 def symmetry_of(task: str | Task) -> str | None:
-    symmetry = BUILT_IN[task] if isinstance(task, str) else getattr(task, "symmetry", None)
+    symmetry = "mirror-complement" if isinstance(task, str) else getattr(task, "symmetry", None)
     return None if symmetry is None else _checks.choice("symmetry", symmetry, SYMMETRIES)
 
 

@@ -5,7 +5,7 @@ import warnings
 
 import click
 
-from evobit.cli import automata, reproduce, select
+from evobit.cli import evolve, reproduce, score, select, show
 from evobit.cli.output import printable
 
 
@@ -21,7 +21,14 @@ def evobit() -> None:
     """
 
 
-for _command in (*automata.COMMANDS, select.select, reproduce.reproduce):
+for _command in (
+    evolve.evolve,
+    evolve.search,
+    score.score,
+    show.show,
+    select.select,
+    reproduce.reproduce,
+):
     evobit.add_command(_command)
 
 
@@ -43,5 +50,8 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> None:
-    click.echo(f"Error: {printable(' '.join(filter(None, map(str.strip, message.splitlines()))))}", err=True)
+    click.echo(
+        f"Error: {printable(' '.join(filter(None, map(str.strip, message.splitlines()))))}",
+        err=True,
+    )
     sys.exit(status)

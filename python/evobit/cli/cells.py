@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,7 +17,9 @@ from evobit._types import Floats
 MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null")
 # Gaps among numbers, but possible categories among text.
 _NO_NUMBER = ("none", "-", "--", ".", "\u2013", "\u2014")
-_AMOUNT = re.compile(r"([+-]?)([$\u20ac\u00a3\u00a5]?) ?([+-]?(?:\d[\d.,' ]*|[.,]\d+)(?:e[+-]?\d+)?) ?(\D{0,8})")
+_AMOUNT = re.compile(
+    r"([+-]?)([$\u20ac\u00a3\u00a5]?) ?([+-]?(?:\d[\d.,' ]*|[.,]\d+)(?:e[+-]?\d+)?) ?(\D{0,8})"
+)
 _STYLES = {
     point: re.compile(rf"[+-]?(\d*|[1-9]\d{{0,2}}([{mark}' ]\d{{3}})+)([{point}]\d*)?(e[+-]?\d+)?")
     for point, mark in (".,", ",.")
@@ -40,7 +43,11 @@ def _amount(cell: object) -> tuple[str, str] | None:
 
 def is_number(cell: object) -> bool:
     amount = _amount(cell)
-    return amount is not None and not amount[1] and any(s.fullmatch(amount[0]) for s in _STYLES.values())
+    return (
+        amount is not None
+        and not amount[1]
+        and any(s.fullmatch(amount[0]) for s in _STYLES.values())
+    )
 
 
 class Gaps:
@@ -52,7 +59,9 @@ class Gaps:
 
     def __contains__(self, cell: object) -> bool:
         text = tidy(cell).casefold()
-        return text in self._marks or (bool(self.numbers) and text.removesuffix(".0") in self._marks)
+        return text in self._marks or (
+            bool(self.numbers) and text.removesuffix(".0") in self._marks
+        )
 
 
 @dataclass
@@ -63,7 +72,16 @@ class Column:
     gaps: Gaps
 
     def as_text(self) -> Any:
-        texts = {cell: None if cell in self.gaps else tidy(cell) for cell in set(self.cells)}
+        """A word typed in several letter cases gets its commonest. Short codes keep their case."""
+        texts, spellings = {}, dict[str, str]()
+        for cell, _ in Counter(self.cells).most_common():
+            text = tidy(cell)
+            word = (
+                unicodedata.normalize("NFKC", text).casefold()
+                if text.isalpha() and len(text) > 2
+                else text
+            )
+            texts[cell] = None if cell in self.gaps else spellings.setdefault(word, text)
         return pd.Series([texts[cell] for cell in self.cells], dtype=object)
 
     def readings(self) -> dict[str, Floats]:
@@ -80,16 +98,24 @@ class Column:
                     return {".": plain, ",": plain}
         distinct = [cell for cell in dict.fromkeys(self.cells) if cell not in self.gaps]
         typed = {cell: float(cell) for cell in distinct if isinstance(cell, Number)}  # type: ignore[arg-type]
-        amounts = {c: _amount(c) for c in distinct if c not in typed and tidy(c).lower() not in _NO_NUMBER}
+        amounts = {
+            c: _amount(c) for c in distinct if c not in typed and tidy(c).lower() not in _NO_NUMBER
+        }
         counts = pd.Series(self.cells, dtype=object).value_counts()
-        units = pd.Series({c: a[1] for c, a in amounts.items() if a} | dict.fromkeys(typed, ""), dtype=object)
-        by_unit = counts[units.index].groupby(units.to_numpy()).sum() if len(units) else pd.Series([0])
+        units = pd.Series(
+            {c: a[1] for c, a in amounts.items() if a} | dict.fromkeys(typed, ""), dtype=object
+        )
+        by_unit = (
+            counts[units.index].groupby(units.to_numpy()).sum() if len(units) else pd.Series([0])
+        )
         unit, filled = by_unit.idxmax(), counts[[*typed, *amounts]].sum()
         if not by_unit.max() or 2 * by_unit.max() < filled or (unit and (units == unit).sum() < 3):
             return {}
         readings, misfits = {}, []
         for point, style in _STYLES.items():
-            wrong = [c for c, a in amounts.items() if not (a and a[1] == unit and style.fullmatch(a[0]))]
+            wrong = [
+                c for c, a in amounts.items() if not (a and a[1] == unit and style.fullmatch(a[0]))
+            ]
             misfits.append(wrong)
             if not wrong:
                 digits = str.maketrans(point, ".", "' " + ".,".replace(point, ""))
@@ -101,8 +127,9 @@ class Column:
 
     def fault(self, cell: object, problem: str) -> ValueError:
         return ValueError(
-            f"row {self.lines[self.cells.index(cell)]}: {cell!r} in column {self.name!r} {problem}; "
-            f"give --na {str(cell)!r} if it means missing, or --text {self.name!r} if the column is text"
+            f"row {self.lines[self.cells.index(cell)]}: {cell!r} in column {self.name!r} "
+            f"{problem}; give --na {str(cell)!r} if it means missing, "
+            f"or --text {self.name!r} if the column is text"
         )
 
 
@@ -119,9 +146,15 @@ def typed(columns: list[Column], text: set[str], decimal: str | None) -> Any:
         if not reading:
             frame[column.name] = column.as_text()
             continue
-        point = next(iter(reading)) if len(reading) == 1 else decimal or (min(sure) if len(sure) == 1 else None)
+        point = (
+            next(iter(reading))
+            if len(reading) == 1
+            else decimal or (min(sure) if len(sure) == 1 else None)
+        )
         if point is None and not np.array_equal(reading["."], reading[","], equal_nan=True):
-            doubtful = next((c for c in column.cells if "," in str(c) and c not in column.gaps), None)
+            doubtful = next(
+                (c for c in column.cells if "," in str(c) and c not in column.gaps), None
+            )
             if doubtful or sure:
                 doubtful = doubtful or next(c for c in column.cells if _could_group(c))
                 raise ValueError(
@@ -130,8 +163,10 @@ def typed(columns: list[Column], text: set[str], decimal: str | None) -> Any:
                 )
         values = reading[point or "."]
         if np.isinf(values).any():
-            cell = column.cells[np.isinf(values).argmax()]
+            cell = column.cells[int(np.isinf(values).argmax())]
             if cell not in column.gaps:
                 raise column.fault(cell, "is not finite")
-        frame[column.name] = np.where(np.isin(values, column.gaps.numbers) | np.isinf(values), np.nan, values)
+        frame[column.name] = np.where(
+            np.isin(values, column.gaps.numbers) | np.isinf(values), np.nan, values
+        )
     return pd.DataFrame(frame)

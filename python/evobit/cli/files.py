@@ -4,6 +4,7 @@ import csv
 import glob
 import gzip
 import io
+import math
 import tempfile
 import zipfile
 import zlib
@@ -46,14 +47,18 @@ def read(path: Path, *, sep: str | None, encoding: str | None, sheet: str | None
     del raw
     if not text.strip():
         raise ValueError(f"{path} is empty")
-    found = _arff(path, text) if name.removesuffix(".gz").endswith(".arff") else _delimited(path, text, sep)
+    found = (
+        _arff(path, text)
+        if name.removesuffix(".gz").endswith(".arff")
+        else _delimited(path, text, sep)
+    )
     found.notes += notes
     return found
 
 
 def _within_limit(path: Path, size: int) -> None:
     if size > MAX_BYTES:
-        raise ValueError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB, unpacked; use GeneticSelector from Python")
+        raise ValueError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB, unpacked")
 
 
 def _decode(path: Path, raw: bytes, encoding: str | None) -> tuple[str, list[str]]:
@@ -64,10 +69,13 @@ def _decode(path: Path, raw: bytes, encoding: str | None) -> tuple[str, list[str
             return raw.decode(encoding).removeprefix("\ufeff"), []
         except (UnicodeError, LookupError) as error:
             raise ValueError(f"{path} cannot be read with --encoding {encoding}: {error}") from None
-    if (match := from_bytes(raw).best()) is None:
-        raise ValueError(f"{path} is not text in an encoding that can be told; give --encoding")
-    is_sure = match.encoding.startswith(("utf", "ascii"))
-    return str(match), [] if is_sure else [f"Read as {match.encoding}; if names look wrong, give --encoding."]
+    # A table has too few letters to tell one code page from another, so only one is offered.
+    if (match := from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()) is None:
+        raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; give --encoding")
+    is_sure = match.encoding.startswith("utf")
+    return str(match), [] if is_sure else [
+        f"Read as {match.encoding}; if names look wrong, give --encoding."
+    ]
 
 
 def _connect() -> Any:
@@ -80,14 +88,19 @@ def _delimited(path: Path, text: str, sep: str | None) -> Sheet:
     sep = "\t" if sep in ("\\t", "tab") else sep or _sniff(path, text)
     if len(sep) != 1:
         raise ValueError(f"--sep must be one character, or 'tab'; not {sep!r}")
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=sep, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        io.StringIO(text, newline=None), delimiter=sep, skipinitialspace=True, strict=True
+    )
     found = Sheet([], [])
     try:
         for row in reader:
             found.rows.append(row)
             found.lines.append(reader.line_num)
     except csv.Error as error:
-        raise ValueError(f"{path}, line {len(found.lines) and found.lines[-1] + 1}: {error}; check the quotes, or give --sep") from None
+        raise ValueError(
+            f"{path}, line {max(found.lines, default=0) + 1}: {error}; "
+            "check the quotes, or give --sep"
+        ) from None
     return found
 
 
@@ -97,10 +110,13 @@ def _sniff(path: Path, text: str) -> str:
     lines = [line for line in io.StringIO(text[:_SNIFFED], newline=None) if line.strip()]
     with tempfile.TemporaryDirectory() as folder:
         sample = Path(folder) / "sample.csv"
-        sample.write_text("".join(lines[:-1] if len(text) > _SNIFFED and lines[1:] else lines), "utf-8")
-        query = "SELECT Delimiter FROM sniff_csv(?, all_varchar=true, null_padding=true, ignore_errors=true)"
+        sample.write_text(
+            "".join(lines[:-1] if len(text) > _SNIFFED and lines[1:] else lines), "utf-8"
+        )
+        options = "all_varchar=true, null_padding=true, ignore_errors=true"
+        query = f"SELECT Delimiter FROM sniff_csv(?, {options})"
         try:
-            return str(_connect().execute(query, [str(sample)]).fetchone()[0])
+            return str(_connect().execute(query, [str(sample)]).fetchall()[0][0])
         except duckdb.Error:
             raise ValueError(f"the separator of {path} cannot be told; give --sep") from None
 
@@ -133,8 +149,8 @@ def _parquet(path: Path) -> Sheet:
     try:
         connection = _connect()
         table = connection.read_parquet(glob.escape(str(path.resolve())))
-        if table.count("*").fetchone()[0] * len(table.columns) > MAX_CELLS:
-            raise ValueError(f"{path} is over the limit of {MAX_CELLS:,} cells; use GeneticSelector from Python")
+        if math.prod(table.shape) > MAX_CELLS:
+            raise ValueError(f"{path} is over the limit of {MAX_CELLS:,} cells")
         rows = table.fetchall()
     except duckdb.Error as error:
         raise ValueError(f"{path} is not a readable Parquet file: {error}") from None

@@ -14,12 +14,18 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 def find_table(sheet: Sheet, header: bool | None, gaps: Gaps) -> Sheet:
     """The same sheet with `names` set, and with nothing but data in `rows`, all of one length."""
     kept = [i for i, row in enumerate(sheet.rows) if any(map(tidy, row))]
-    rows, lines, notes = [sheet.rows[i] for i in kept], [sheet.lines[i] for i in kept], list(sheet.notes)
+    rows, lines, notes = (
+        [sheet.rows[i] for i in kept],
+        [sheet.lines[i] for i in kept],
+        list(sheet.notes),
+    )
     names = sheet.names
     if names is None and rows:
         widest = max(map(_filled, rows[:_LOOK_AT]))
         if widest < 2:
-            raise ValueError("the file has only one column; if its separator is unusual, give --sep")
+            raise ValueError(
+                "the file has only one column; if its separator is unusual, give --sep"
+            )
         first = next(i for i, row in enumerate(rows) if not _is_caption(row, widest))
         last = next(i for i in range(len(rows), 0, -1) if not _is_footer(rows[i - 1], widest, gaps))
         if aside := lines[:first] + lines[last:]:
@@ -41,8 +47,8 @@ def find_table(sheet: Sheet, header: bool | None, gaps: Gaps) -> Sheet:
         if len(row) != width:
             if len(row) < min(named, usual) or usual < named or any(map(tidy, row[width:])):
                 raise ValueError(
-                    f"row {lines[index]} has {len(row)} cells, and the table has {len(names)} columns; "
-                    "mend the row, or give --sep"
+                    f"row {lines[index]} has {len(row)} cells, "
+                    f"and the table has {len(names)} columns; mend the row, or give --sep"
                 )
             rows[index] = [*row, *[""] * width][:width]
     names = [*map(tidy, names), *[""] * width][:width]
@@ -63,13 +69,17 @@ def _filled(row: list[Any]) -> int:
 def _is_caption(row: list[Any], widest: int) -> bool:
     """A few words at the left: a title, or a key and its value."""
     cells = [text for text in map(tidy, row) if text]
-    is_short = len(cells) == 1 or (len(cells) < widest and (2 * len(cells) <= widest or len(row) < widest - 1))
+    is_short = len(cells) == 1 or (
+        len(cells) < widest and (2 * len(cells) <= widest or len(row) < widest - 1)
+    )
     return is_short and not is_number(cells[0]) and len(cells) <= 4
 
 
 def _is_footer(row: list[Any], widest: int, gaps: Gaps) -> bool:
     first = next(text for text in map(tidy, row) if text)
-    return (_filled(row) == 1 and not is_number(first) and first not in gaps) or bool(_TOTAL.fullmatch(first))
+    return (_filled(row) == 1 and not is_number(first) and first not in gaps) or bool(
+        _TOTAL.fullmatch(first)
+    )
 
 
 def _is_header(row: list[Any], below: list[list[Any]], gaps: Gaps) -> bool:

@@ -17,7 +17,9 @@ CUT_SHORT = "The run was cut short; this is the best so far."
 
 def printable(text: str) -> str:
     """Control characters in users' text are shown, not obeyed."""
-    return "".join(c if c.isprintable() or c.isspace() and c > "\x7f" else repr(c)[1:-1] for c in text)
+    return "".join(
+        c if c.isprintable() or (c.isspace() and c > "\x7f") else repr(c)[1:-1] for c in text
+    )
 
 
 def to_json(result: dict[str, Any]) -> str:
@@ -57,7 +59,9 @@ def vacate(path: Path) -> Path:
     return path
 
 
-def save_plot(path: Path, draw: Callable[..., Any], *data: Any, size: tuple[float, float] = (6, 4)) -> None:
+def save_plot(
+    path: Path, draw: Callable[..., Any], *data: Any, size: tuple[float, float] = (6, 4)
+) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=size, layout="constrained")

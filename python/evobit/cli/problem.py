@@ -16,7 +16,9 @@ from evobit.cli.layout import numbered
 
 MOST_CLASSES = 20
 MOST_LEVELS = 20
-_ID_NAME = re.compile(r"(.*[ _.-])?(id|index|idx|key|uuid|row|rowid|no|nr|#)|unnamed.*", re.IGNORECASE)
+_ID_NAME = re.compile(
+    r"(.*[ _.-])?(id|index|idx|key|uuid|row|rowid|no|nr|#)|unnamed.*", re.IGNORECASE
+)
 
 
 @dataclass
@@ -48,9 +50,13 @@ class Problem:
             else:
                 codes = pd.factorize(column, use_na_sentinel=False)[0]
                 commonest = np.argsort(-np.bincount(codes), kind="stable")
-                parts.append(codes[:, None] == commonest[: 1 if len(commonest) == 2 else MOST_LEVELS])
+                parts.append(
+                    codes[:, None] == commonest[: 1 if len(commonest) == 2 else MOST_LEVELS]
+                )
         ends = np.cumsum([0] + [part.shape[1] for part in parts]).tolist()
-        return np.hstack(parts, dtype=float), [list(range(*ends[i : i + 2])) for i in range(len(parts))]
+        return np.hstack(parts, dtype=float), [
+            list(range(*ends[i : i + 2])) for i in range(len(parts))
+        ]
 
 
 def find_column(option: str, wanted: str, names: list[str]) -> str:
@@ -65,11 +71,15 @@ def find_column(option: str, wanted: str, names: list[str]) -> str:
     position = {"first": "1", "last": "-1"}.get(wanted.lower(), wanted)
     if re.fullmatch(r"-?\d+", position):
         if not 1 <= abs(int(position)) <= len(names):
-            raise ValueError(f"{option} {wanted}: positions run from 1 to {len(names)}, and -1 is the last")
+            raise ValueError(
+                f"{option} {wanted}: positions run from 1 to {len(names)}, and -1 is the last"
+            )
         return names[int(position) - (int(position) > 0)]
     close = difflib.get_close_matches(wanted, names)
     shown = close or (names if len(names) <= 12 else [*names[:6], "...", *names[-5:]])
-    raise ValueError(f"{option} {wanted!r} is not a column; give a position, or one of: {', '.join(shown)}")
+    raise ValueError(
+        f"{option} {wanted!r} is not a column; give a position, or one of: {', '.join(shown)}"
+    )
 
 
 def pose(
@@ -85,7 +95,9 @@ def pose(
     decimal: str | None,
 ) -> Problem:
     cells, unnamed = {}, set()
-    for position, (name, column) in enumerate(zip(sheet.names or [], zip(*sheet.rows, strict=True), strict=True)):
+    for position, (name, column) in enumerate(
+        zip(sheet.names or [], zip(*sheet.rows, strict=True), strict=True)
+    ):
         if name or any(map(tidy, column)):  # not just a separator at the end of each line
             cells[name or f"column {position + 1}"] = column
             unnamed |= set() if name else {f"column {position + 1}"}
@@ -99,10 +111,14 @@ def pose(
     groups = groups and find_column("--groups", groups, names)
     kept, dropped = find_all("--keep", keep), set(find_all("--drop", drop))
     if clash := {target, groups} & {*kept, *dropped} or set(kept) & dropped or {target} & {groups}:
-        raise ValueError(f"column {clash.pop()!r} is in two of --target, --groups, --keep and --drop")
+        raise ValueError(
+            f"column {clash.pop()!r} is in two of --target, --groups, --keep and --drop"
+        )
     lacking = {cell for cell in set(cells[target]) if cell in gaps}
     rows = [row for row, cell in enumerate(cells[target]) if cell not in lacking]
-    no_target = [line for line, cell in zip(sheet.lines, cells[target], strict=True) if cell in lacking]
+    no_target = [
+        line for line, cell in zip(sheet.lines, cells[target], strict=True) if cell in lacking
+    ]
     if len(rows) < 2:
         raise ValueError(f"the target {target!r} has {len(rows)} value(s), which is too few")
 
@@ -110,20 +126,30 @@ def pose(
         return [column[row] for row in rows] if no_target else column
 
     lines = with_target(sheet.lines)
-    columns = [Column(name, with_target(cells[name]), lines, gaps) for name in names if name not in dropped]
+    columns = [
+        Column(name, with_target(cells[name]), lines, gaps) for name in names if name not in dropped
+    ]
     as_text = {*find_all("--text", text), *sheet.nominal, *([groups] if groups else [])}
     frame = typed(columns, as_text - ({target} if task == "regression" else set()), decimal)
     if (absent := frame[[target, groups or target]].isna().any(axis=1)).any():
-        raise ValueError(f"row {lines[absent.argmax()]} lacks its group or its target; mend it, or give --na")
+        raise ValueError(
+            f"row {lines[absent.argmax()]} lacks its group or its target; mend it, or give --na"
+        )
     candidates = [name for name in frame.columns if name not in (target, groups)]
-    reasons = {name: _useless(frame[name], name in unnamed) for name in candidates if name not in kept}
+    reasons = {
+        name: _useless(frame[name], name in unnamed) for name in candidates if name not in kept
+    }
     set_aside = {name: reason for name, reason in reasons.items() if reason}
     features = [name for name in candidates if name not in set_aside]
     if not features:
-        raise ValueError("no feature is left to select from; --keep brings back a column that was set aside")
+        raise ValueError(
+            "no feature is left to select from; --keep brings back a column that was set aside"
+        )
     notes = list(sheet.notes)
     for reason in dict.fromkeys(set_aside.values()):
-        notes.append(f"Set aside ({reason}): {', '.join(n for n in set_aside if set_aside[n] == reason)}")
+        notes.append(
+            f"Set aside ({reason}): {', '.join(n for n in set_aside if set_aside[n] == reason)}"
+        )
     if no_target:
         notes.append(f"Left out for lack of a target: {numbered('row', no_target)}.")
     classify = _is_classification(frame[target], task)
@@ -153,8 +179,13 @@ def _is_classification(target: Any, task: str | None) -> bool:
         raise ValueError(f"the target {target.name!r} has the same value in every row")
     if task == "regression" and not numeric:
         raise ValueError(f"--task regression needs numbers, and the target {target.name!r} is text")
-    few = distinct == 2 or (numeric and distinct <= min(MOST_CLASSES, len(target) / 4) and (target % 1 == 0).all())
+    few = distinct == 2 or (
+        numeric and distinct <= min(MOST_CLASSES, len(target) / 4) and (target % 1 == 0).all()
+    )
     classify = task == "classification" if task else bool(few or not numeric)
     if classify and 2 * distinct > len(target):
-        raise ValueError(f"the target {target.name!r} has {distinct} classes in {len(target)} rows; check --target and --task")
+        raise ValueError(
+            f"the target {target.name!r} has {distinct} classes in {len(target)} rows; "
+            "check --target and --task"
+        )
     return classify

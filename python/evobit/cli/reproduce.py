@@ -1,5 +1,6 @@
 """The command `reproduce`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ def reproduce() -> None:
     """
 
 
-def study_options(folder: str) -> Any:
+def study_options(folder: str) -> Callable[[options.Command], options.Command]:
     return options.together(
         click.option("--quick", is_flag=True, help="A small trial, in under a minute."),
         click.option("--seeds", "n_seeds", type=click.IntRange(min=2), help="Runs in each cell."),
@@ -66,7 +67,11 @@ def _run(study: Any, out: Path, as_json: bool, n_jobs: int | None, **settings: A
         with output.progress("Running", None) as update:
             findings = study(Lab(out / "runs", n_jobs or -1, update), **settings)
     except KeyboardInterrupt:
-        click.echo(f"The study was cut short. Its finished runs are in {out}, and the same command resumes it.", err=True)
+        click.echo(
+            f"The study was cut short. Its finished runs are in {out}, "
+            "and the same command resumes it.",
+            err=True,
+        )
         raise click.exceptions.Exit(130) from None
     text = "\n\n".join(f"## {name}\n\n{markdown(table)}" for name, table in findings.tables.items())
     summary = {name: table.to_dict("records") for name, table in findings.tables.items()}

@@ -28,31 +28,61 @@ _POSING = ("target", "task", "groups", "keep", "drop", "text", "decimal")
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path), required=False)
-@click.option("--target", metavar="COLUMN", help="What to predict: a name, or a position from 1 (-1 is the last).")
+@click.argument(
+    "file", type=click.Path(exists=True, dir_okay=False, path_type=Path), required=False
+)
+@click.option(
+    "--target",
+    metavar="COLUMN",
+    help="What to predict: a name, or a position from 1 (-1 is the last).",
+)
 @click.option("--demo", is_flag=True, help="Use scikit-learn's breast cancer data.")
-@click.option("--task", type=click.Choice(["classification", "regression"]), help="[default: by the target]")
+@click.option(
+    "--task", type=click.Choice(["classification", "regression"]), help="[default: by the target]"
+)
 @click.option("--model", type=click.Choice(list(MODELS)), default="knn")
 @click.option("--scoring", help="A scikit-learn scorer.  [default: accuracy or r2]")
 @click.option("--groups", metavar="COLUMN", help="Rows that share this value stay in one fold.")
-@click.option("--keep", metavar="COLUMN", multiple=True, help="Always select this column; may be repeated.")
-@click.option("--drop", metavar="COLUMN", multiple=True, help="Ignore this column; may be repeated.")
+@click.option(
+    "--keep", metavar="COLUMN", multiple=True, help="Always select this column; may be repeated."
+)
+@click.option(
+    "--drop", metavar="COLUMN", multiple=True, help="Ignore this column; may be repeated."
+)
 @click.option("--min-features", type=options.COUNT, default=1)
 @click.option("--max-features", type=options.COUNT)
-@click.option("--strategy", type=click.Choice(["auto", "voting", "conventional", "elitist"]), default="auto")
+@click.option(
+    "--strategy", type=click.Choice(["auto", "voting", "conventional", "elitist"]), default="auto"
+)
 @click.option("--generations", "n_generations", type=options.COUNT)
 @click.option("--cv", type=click.IntRange(min=2), default=5, help="Folds, inner and outer.")
-@click.option("--assess/--no-assess", default=True, help="Repeat the selection in outer folds, for a held-out score.")
-@click.option("--na", metavar="MARK", multiple=True, help="Another mark of a missing value; may be repeated.")
+@click.option(
+    "--assess/--no-assess",
+    default=True,
+    help="Repeat the selection in outer folds, for a held-out score.",
+)
+@click.option(
+    "--na", metavar="MARK", multiple=True, help="Another mark of a missing value; may be repeated."
+)
 @click.option("--text", metavar="COLUMN", multiple=True, help="Take this column as categories.")
 @click.option("--sep", help="The separator.  [default: detected]")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.  [default: detected]")
+@click.option(
+    "--decimal", type=click.Choice([".", ","]), help="The decimal mark.  [default: detected]"
+)
 @click.option("--encoding", help="[default: detected]")
 @click.option("--header/--no-header", default=None, help="[default: detected]")
 @click.option("--sheet", help="The sheet of a workbook.  [default: the first]")
 @options.together(options.max_time, options.checkpoint, options.out(), options.seed, options.jobs)
 @options.together(options.scheduler, options.as_json)
-def select(file: Path | None, demo: bool, model: str, assess: bool, out: Path | None, as_json: bool, **settings: Any) -> None:
+def select(
+    file: Path | None,
+    demo: bool,
+    model: str,
+    assess: bool,
+    out: Path | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
     """Select features from a table, and say how well the selection holds up.
 
     FILE is CSV or TSV (also gzipped), xlsx, Parquet or ARFF, of at most 256 MiB unpacked.
@@ -71,11 +101,15 @@ def select(file: Path | None, demo: bool, model: str, assess: bool, out: Path | 
     firsts = [columns[0] for columns in members]
     groups = problem.groups and problem.frame[problem.groups].to_numpy(str)
     keep = [firsts[problem.features.index(name)] for name in problem.keep]
-    selector = GeneticSelector(_pipeline(model, problem.classify), keep=keep, feature_groups=members, **settings)
+    selector = GeneticSelector(
+        _pipeline(model, problem.classify), keep=keep, feature_groups=members, **settings
+    )
     report, cut_short = None, False
     try:
         with output.progress("Selecting", settings["n_generations"]) as update:
-            selector.set_params(callbacks=lambda state: update(state.generation, selector.planned_generations_))
+            selector.set_params(
+                callbacks=lambda state: update(state.generation, selector.planned_generations_)
+            )
             selector.fit(X, problem.y, groups=groups)
         if assess:
             report = _assess(selector, X, problem, groups, firsts)
@@ -83,17 +117,23 @@ def select(file: Path | None, demo: bool, model: str, assess: bool, out: Path | 
         if not hasattr(selector, "estimator_"):
             raise
         cut_short = True
-    summary = _summary(problem, selector, firsts, report) | {"model": model, "cut_short": cut_short}
+    summary = _summary(problem, selector, firsts, report)
+    summary |= {"model": model, "cut_short": cut_short}
     lines = [
-        f"{summary['n_rows']:,} rows, {summary['n_features']:,} features. Took {problem.target!r} as "
-        f"{summary['task']} (--task overrules that); the model is {model}.",
+        f"{summary['n_rows']:,} rows, {summary['n_features']:,} features. "
+        f"Took {problem.target!r} as {summary['task']} (--task overrules that); "
+        f"the model is {model}.",
         *problem.notes,
         *([output.CUT_SHORT] if cut_short else []),
         "",
         f"Selected {len(summary['selected'])} (seed {selector.seed_}):",
         *(f"  {name}" for name in summary["selected"]),
         "",
-        *(repr(report).split("\n") if report else ["Not assessed, so there is no score to expect on new data."]),
+        *(
+            repr(report).split("\n")
+            if report
+            else ["Not assessed, so there is no score to expect on new data."]
+        ),
     ]
     output.say(summary, lines, as_json)
     if out:
@@ -104,7 +144,9 @@ def _load(file: Path | None, settings: dict[str, Any]) -> "Problem":
     """Takes the options that are about the table out of `settings`."""
     from evobit.cli import cells, files, layout, problem
 
-    reading, posing = ({name: settings.pop(name) for name in names} for names in (_FROM_FILE, _POSING))
+    reading, posing = (
+        {name: settings.pop(name) for name in names} for names in (_FROM_FILE, _POSING)
+    )
     if file:
         sheet = files.read(file, **reading)
     else:
@@ -126,12 +168,16 @@ def _pipeline(model: str, classify: bool) -> Any:
 
     module, classifier, regressor = MODELS[model]
     if not (name := classifier if classify else regressor):
-        raise ValueError(f"--model {model} only classifies; choose another, or give --task classification")
+        raise ValueError(
+            f"--model {model} only classifies; choose another, or give --task classification"
+        )
     imputer = SimpleImputer(strategy="median", keep_empty_features=True)
     return make_pipeline(imputer, StandardScaler(), getattr(import_module(module), name)())
 
 
-def _assess(selector: "GeneticSelector", X: Any, problem: "Problem", groups: Any, firsts: list[int]) -> "Report":
+def _assess(
+    selector: "GeneticSelector", X: Any, problem: "Problem", groups: Any, firsts: list[int]
+) -> "Report":
     import numpy as np
     from sklearn.base import clone
 
@@ -140,7 +186,7 @@ def _assess(selector: "GeneticSelector", X: Any, problem: "Problem", groups: Any
     # With a checkpoint, the seed of a run that had none comes back from it.
     template = clone(selector.set_params(callbacks=None)).set_params(random_state=selector.seed_)
     slow = selector.backend_ != "native"
-    with output.progress("Assessing", selector.cv) as update:
+    with output.progress("Assessing", len(selector.cv_splits_)) as update:
         report = assess(
             template,
             X,
@@ -151,16 +197,31 @@ def _assess(selector: "GeneticSelector", X: Any, problem: "Problem", groups: Any
             n_jobs=(selector.n_jobs or -1) if slow else None,
             random_state=selector.seed_,
         )
-    return replace(report, supports=report.supports[:, firsts], feature_names=np.array(problem.features, object))
+    return replace(
+        report,
+        supports=report.supports[:, firsts],
+        feature_names=np.array(problem.features, object),
+    )
 
 
-def _summary(problem: "Problem", selector: "GeneticSelector", firsts: list[int], report: "Report | None") -> dict[str, Any]:
+def _summary(
+    problem: "Problem", selector: "GeneticSelector", firsts: list[int], report: "Report | None"
+) -> dict[str, Any]:
     ranking = dict(zip(problem.features, selector.ranking_[firsts].tolist(), strict=True))
-    figures = ("score", "score_std", "all_features_score", "random_subset_score", "stability", "metric", "verdict")
+    figures = (
+        "score",
+        "score_std",
+        "all_features_score",
+        "random_subset_score",
+        "stability",
+        "metric",
+        "verdict",
+    )
     return {
         "selected": [name for name, rank in ranking.items() if rank == 1],
         "n_rows": len(problem.frame),
-        "n_features": len(ranking) + sum(reason != "row ids" for reason in problem.set_aside.values()),
+        "n_features": len(ranking)
+        + sum(reason != "row ids" for reason in problem.set_aside.values()),
         "target": problem.target,
         "task": "classification" if problem.classify else "regression",
         "text_columns": [name for name in ranking if problem.frame[name].dtype != float],
@@ -177,14 +238,24 @@ def _summary(problem: "Problem", selector: "GeneticSelector", firsts: list[int],
     }
 
 
-def _save(out: Path, summary: dict[str, Any], problem: "Problem", selector: "GeneticSelector", report: "Report | None") -> None:
+def _save(
+    out: Path,
+    summary: dict[str, Any],
+    problem: "Problem",
+    selector: "GeneticSelector",
+    report: "Report | None",
+) -> None:
     from evobit import plot
 
     output.save_run(out, summary, selector.history_)
     wanted = {*summary["selected"], problem.target, problem.groups}
     reduced = problem.frame[[name for name in problem.frame.columns if name in wanted]]
-    output.save_table(out / "reduced.csv", reduced.convert_dtypes(convert_string=False, convert_boolean=False))
+    output.save_table(
+        out / "reduced.csv", reduced.convert_dtypes(convert_string=False, convert_boolean=False)
+    )
     output.save_plot(out / "size_against_score.png", plot.pareto, selector)
     if report:
         height = 1.2 + 0.22 * min(25, len(problem.features))
-        output.save_plot(out / "feature_frequency.png", plot.feature_frequency, report, size=(6, height))
+        output.save_plot(
+            out / "feature_frequency.png", plot.feature_frequency, report, size=(6, height)
+        )

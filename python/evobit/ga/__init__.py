@@ -1,9 +1,9 @@
 """One batched genetic algorithm over bit strings. It knows neither rules nor features."""
 
 from evobit.ga.checkpoint import Checkpoint, CheckpointError
+from evobit.ga.function import Maximum, maximize
 from evobit.ga.history import History, Record
 from evobit.ga.loop import Callback, Outcome, Stop, run
-from evobit.ga.maximize import Maximum, maximize
 from evobit.ga.problem import OutOfTime, Pace, Problem, State, Turn
 from evobit.ga.strategies import (
     Conventional,

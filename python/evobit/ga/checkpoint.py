@@ -60,6 +60,14 @@ class Checkpoint:
         memory = {name.removeprefix("memory."): array for name, array in saved.items()}
         return State(int(seed), population, fitness, memory, History(records))
 
+    def resume(self, n_generations: int | None) -> tuple[State | None, "Checkpoint | None"]:
+        """The state to go on from, and where to save. A run that has gone past `n_generations`
+        gives neither: it is left as it is, and the shorter run starts afresh.
+        """
+        state = self.load()
+        has_gone_past = state and n_generations and state.generation > n_generations
+        return (None, None) if has_gone_past else (state, self)
+
     def write(self, arrays: Mapping[str, Array]) -> None:
         """Replace the file in one step, so that a crash leaves the old one or the new one."""
         began = time.monotonic()
@@ -96,4 +104,6 @@ class Checkpoint:
                 raise CheckpointError(
                     f"checkpoint {self.path} is damaged ({error}); move it away to start afresh"
                 ) from error
-        raise CheckpointError(f"checkpoint {self.path} has format {version}; upgrade evobit to read it")
+        raise CheckpointError(
+            f"checkpoint {self.path} has format {version}; upgrade evobit to read it"
+        )

@@ -8,6 +8,7 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from numbers import Integral
 from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def fingerprint(value: object) -> str:
     return digest.hexdigest()[:32]
 
 
-def _pieces(value: object, parents: tuple[int, ...]) -> Iterator[bytes]:
+def _pieces(value: Any, parents: tuple[int, ...]) -> Iterator[bytes]:
     if id(value) in parents:
         return
     if isinstance(value, Integral) and not isinstance(value, bool):
@@ -41,7 +42,7 @@ def _pieces(value: object, parents: tuple[int, ...]) -> Iterator[bytes]:
             yield from _pieces(part, (*parents, id(value)))
 
 
-def _parts(value: object) -> list[object]:
+def _parts(value: Any) -> list[object]:
     """What makes `value` what it is."""
     if isinstance(value, list | tuple):
         return list(value)
@@ -65,7 +66,7 @@ def _parts(value: object) -> list[object]:
         matrix = value.tocoo()
         return [matrix.shape, matrix.row, matrix.col, matrix.data]
     try:
-        recipe = value.__reduce_ex__(4)
+        recipe: Any = value.__reduce_ex__(4)
     except TypeError:  # a lock, an open file: nothing that shapes a result
         return [type(value)]
     return [recipe] if isinstance(recipe, str) else [type(value), *recipe[1:3]]
@@ -77,7 +78,10 @@ def _code_of(value: FunctionType | type) -> list[object]:
     if isinstance(value, type):
         plain = FunctionType | int | float | str | np.ndarray
         members = {k: v for k, v in vars(value).items() if isinstance(v, plain)}
-        return [{k: v for k, v in members.items() if not k.startswith("__") or callable(v)}, value.__bases__]
+        return [
+            {k: v for k, v in members.items() if not k.startswith("__") or callable(v)},
+            value.__bases__,
+        ]
     names, scope = _names(value.__code__), value.__globals__
     used = {name: scope[name] for name in names if name in scope}
     cells = [cell.cell_contents for cell in value.__closure__ or ()]

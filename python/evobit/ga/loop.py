@@ -77,12 +77,12 @@ def run(
     _checks.require_memory("population_size", strategy.population_size, problem.n_bits, 24)
     callbacks = [callbacks] if callable(callbacks) else list(callbacks or ())
     state = State(seed, np.empty((0, problem.n_bits), bool), np.empty(0), {}, History())
-    if checkpoint and (saved := checkpoint.load()):
-        if saved.generation <= (stop.n_generations or math.inf):
-            state = saved
-        else:
-            checkpoint = None  # it has gone past this run's end: start again, and leave it be
-    last_gain = max(state.history, key=lambda record: record.best).generation if state.history else 0
+    if checkpoint:
+        saved, checkpoint = checkpoint.resume(stop.n_generations)
+        state = saved or state
+    last_gain = (
+        max(state.history, key=lambda record: record.best).generation if state.history else 0
+    )
     try:
         while not (reason := stop.reason(state.history, last_gain)):
             state = _step(problem, strategy, state, initial, stop.deadline)

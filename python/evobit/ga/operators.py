@@ -80,7 +80,7 @@ def spaced(ranked: Mask, niche: int, count: int) -> list[int]:
     """Up to `count` positions, best first, of genomes more than `niche` bits from each other."""
     near = keys(distances(ranked, ranked) <= niche)
     # Python's integers make a row of flags cheap to merge; the first genome is the highest bit.
-    top, crowded, chosen = 8 * len(near[0]) - 1, 0, []
+    top, crowded, chosen = 8 * len(near[0]) - 1, 0, list[int]()
     for position, neighbours in enumerate(near):
         if not crowded >> (top - position) & 1 and len(chosen) < count:
             chosen.append(position)

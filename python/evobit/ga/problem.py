@@ -63,7 +63,9 @@ class Pace:
             if (began := time.monotonic()) > deadline:
                 raise OutOfTime
             allowed = max(0.02, (deadline - began) / 4)
-            size = min(count - first, max(self.smallest, int(allowed / self._seconds_each / weight)))
+            size = min(
+                count - first, max(self.smallest, int(allowed / self._seconds_each / weight))
+            )
             yield slice(first, first + size)
             self._seconds_each = max(1e-12, time.monotonic() - began) / size / weight
             first += size

@@ -96,7 +96,9 @@ class Conventional(Strategy):
         parents = rivals[operators.tournaments(len(rivals), count, rng)]
         return elite, voted, _offspring(self, parents, rng)
 
-    def _vote(self, ranked: Mask, elite: Mask, pool: Mask | None, rng: Generator) -> tuple[Mask, Mask]:
+    def _vote(
+        self, ranked: Mask, elite: Mask, pool: Mask | None, rng: Generator
+    ) -> tuple[Mask, Mask]:
         """The voted children, and the genomes that enter tournaments."""
         return ranked[:0], ranked if pool is None else pool
 
@@ -111,7 +113,9 @@ class Voting(Conventional):
     h: float = 1.0
     voted: float = 0.2
 
-    def _vote(self, ranked: Mask, elite: Mask, pool: Mask | None, rng: Generator) -> tuple[Mask, Mask]:
+    def _vote(
+        self, ranked: Mask, elite: Mask, pool: Mask | None, rng: Generator
+    ) -> tuple[Mask, Mask]:
         under_half_the_rest = max(0, (len(ranked) - len(elite) - 1) // 2)
         count = min(round(self.voted * len(ranked)), under_half_the_rest)
         return operators.vote(elite if pool is None else pool, count, self.h, rng), ranked

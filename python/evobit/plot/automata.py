@@ -24,7 +24,9 @@ def accuracy_by_density(
     """The result of `ca.accuracy_by_density`, with its 95 % band."""
     ax = axes(ax, xlabel="share of 1s in the start", ylabel="share solved", ylim=(-0.02, 1.02))
     [line] = ax.plot(profile.density, profile.mean, label=label)
-    ax.fill_between(profile.density, profile.low, profile.high, color=line.get_color(), alpha=0.25, lw=0)
+    ax.fill_between(
+        profile.density, profile.low, profile.high, color=line.get_color(), alpha=0.25, lw=0
+    )
     if label:
         for text in ax.legend().get_texts():
             text.set_parse_math(False)
@@ -38,16 +40,17 @@ def plan(
     random_state: Seed = 0,
     ax: Axes | None = None,
 ) -> Axes:
-    """A test plan beside a random one of `distribution`, on their first two principal components."""
+    """A test plan beside a random one of `distribution`, on their two main components."""
     from sklearn.decomposition import PCA
 
     given = _checks.bits("starts", starts, "(n_states, n_cells)", (2,))
     _checks.integer("the smaller side of starts", min(given.shape), 2)
     shape = {"n_states": len(given), "n_cells": given.shape[1]}
-    rival = ca.make_plan(**shape, distribution=distribution, random_state=random_state)  # type: ignore[arg-type]
+    rival = ca.make_plan(**shape, distribution=distribution, random_state=random_state)
     space = PCA(2, random_state=0).fit(np.concatenate([given, rival]))
     ax = axes(ax, xlabel="first principal component", ylabel="second principal component")
-    ax.scatter(*space.transform(rival).T, s=16, marker="x", color="0.55", label="random plan")
-    ax.scatter(*space.transform(given).T, s=20, label="this plan")
+    theirs, ours = space.transform(rival), space.transform(given)
+    ax.scatter(theirs[:, 0], theirs[:, 1], s=16, marker="x", color="0.55", label="random plan")
+    ax.scatter(ours[:, 0], ours[:, 1], s=20, label="this plan")
     ax.legend()
     return ax

@@ -10,7 +10,9 @@ from evobit._types import Bits, Mask
 Ring = list[int]
 
 
-def run(rule: Any, states: ArrayLike, steps: int | None = None, *, boundary: str = "periodic") -> Bits:
+def run(
+    rule: Any, states: ArrayLike, steps: int | None = None, *, boundary: str = "periodic"
+) -> Bits:
     """As `ca.run`."""
     given = np.asarray(states, int)
     finals = [_final(rule, ring, steps, boundary) for ring in np.atleast_2d(given).tolist()]
@@ -54,7 +56,9 @@ def _final(rule: Any, ring: Ring, steps: int | None, boundary: str) -> Ring:
     phases = getattr(rule, "phases", [(rule, 2 * len(ring))])
     schedule = [_table(part) for part, length in phases for _ in range(length)]
     for step in range(len(schedule) if steps is None else steps):
-        ring = _step(schedule[step] if step < len(schedule) else _table(phases[-1][0]), ring, boundary)
+        ring = _step(
+            schedule[step] if step < len(schedule) else _table(phases[-1][0]), ring, boundary
+        )
     return ring
 
 

@@ -65,7 +65,10 @@ def subset_score(
 
     with localcontext(prec=60):
         scores = [
-            [fold_score(table[:, mask], sorted(train, key=order.index), list(test)) for train, test in splits]
+            [
+                fold_score(table[:, mask], sorted(train, key=order.index), list(test))
+                for train, test in splits
+            ]
             for mask in np.atleast_2d(np.asarray(masks, bool))
         ]
     means: Floats = np.array(scores).reshape(-1, len(splits)).mean(axis=1)
@@ -97,5 +100,7 @@ def _transform(step: Estimator, column: Row, train: list[int]) -> Row:
             return [(cell - centre) / (width if seen[0] != seen[-1] else 1) for cell in column]
         case "MinMaxScaler":
             low, high = map(Decimal, step.feature_range)
-            return [low + (high - low) * (cell - seen[0]) / (seen[-1] - seen[0] or 1) for cell in column]
+            return [
+                low + (high - low) * (cell - seen[0]) / (seen[-1] - seen[0] or 1) for cell in column
+            ]
     raise TypeError(f"the reference knows imputers and scalers, not {type(step).__name__}")

@@ -1,6 +1,6 @@
 """Feature selection for scikit-learn."""
 
-from evobit.selection.assess import Report, assess, stability
+from evobit.selection.assessment import Report, assess, stability
 from evobit.selection.auto import Auto
 from evobit.selection.elm import ELMClassifier, ELMRegressor
 from evobit.selection.evaluator import SubsetEvaluator

@@ -18,7 +18,7 @@ from evobit.selection.evaluator import SubsetEvaluator
 from evobit.selection.filters import f_test
 from evobit.selection.rows import Draws
 from evobit.selection.search import Choice, SubsetProblem, failed_last
-from evobit.selection.sizing import choose_size, might_lose, sizes_to_try
+from evobit.selection.sizing import choose_size, first_safe, sizes_to_try
 from evobit.selection.space import Space
 
 GENERATIONS_PER_DRAW = 3
@@ -96,7 +96,9 @@ class Auto(ga.Strategy):
 class AutoProblem(SubsetProblem):
     time_share = 0.75
 
-    def __init__(self, space: Space, evaluator: SubsetEvaluator, strategy: Auto, draws: Draws | None) -> None:
+    def __init__(
+        self, space: Space, evaluator: SubsetEvaluator, strategy: Auto, draws: Draws | None
+    ) -> None:
         """Without `draws`, the folds are the user's and everything is scored on them."""
         super().__init__(space, evaluator)
         self._strategy, self._draws, self._islands = strategy, draws, strategy.islands()
@@ -135,7 +137,9 @@ class AutoProblem(SubsetProblem):
         merit = votes + 1e-3 * np.mean([3 / (places + 3) for places in self.filter_places], axis=0)
         nested = self.space.top(merit, sizes)
         islands = [(state.population[rows], state.fitness[rows]) for rows in self._islands]
-        champions = np.array([genomes[self.rank(genomes, fitness)[0]] for genomes, fitness in islands])
+        champions = np.array(
+            [genomes[self.rank(genomes, fitness)[0]] for genomes, fitness in islands]
+        )
         try:
             scores = self._race(nested, deadline)
             champion_scores = self.fitness(self.evaluator, champions, deadline)
@@ -144,13 +148,16 @@ class AutoProblem(SubsetProblem):
             return Choice(np.concatenate([typical, champions]), merit, champions[:0], np.empty(0))
         n_folds = len(self.evaluator.splits)
         found = np.concatenate([nested, champions])
-        choice = self.best_of(found, np.append(failed_last(scores[:, :n_folds]), champion_scores), merit)
+        choice = self.best_of(
+            found, np.append(failed_last(scores[:, :n_folds]), champion_scores), merit
+        )
         if np.isfinite(failed_last(scores)).any():
             answer = nested[best := choose_size(sizes, scores)]
-            if np.array_equal(nested[-1], ~self.space.barred) and might_lose(best, scores, n_folds):
-                # Then drop only what looks like noise on its own too, and only if there is much.
-                answer = (answer | self._related) & nested[-1]
-                answer = nested[-1] if answer.sum() > 2 / 3 * sizes[-1] else answer
+            if np.array_equal(nested[-1], ~self.space.barred):
+                safe = nested[first_safe(best, scores, n_folds)]
+                # If much of the table looks like noise to the filter too, that much can go.
+                hedged = (answer | self._related) & nested[-1]
+                answer = hedged if hedged.sum() < min(safe.sum(), 2 / 3 * sizes[-1]) else safe
             choice = choice._replace(candidates=np.concatenate([answer[None], choice.candidates]))
         return choice
 

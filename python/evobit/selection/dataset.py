@@ -20,7 +20,9 @@ class Dataset:
     score_weight: Floats | None = None
 
     @classmethod
-    def of(cls, X: Table, y: ArrayLike, groups: ArrayLike | None, *weights: ArrayLike | None) -> "Dataset":
+    def of(
+        cls, X: Table, y: ArrayLike, groups: ArrayLike | None, *weights: ArrayLike | None
+    ) -> "Dataset":
         X = X.tocsr() if issparse(X) else X if hasattr(X, "iloc") else np.asarray(X)
         if X.ndim != 2 or 0 in X.shape:
             raise ValueError(f"X must have shape (n_rows, n_features), neither 0; not {X.shape}")
@@ -35,7 +37,9 @@ class Dataset:
 
     def __getitem__(self, rows: Indices) -> "Dataset":
         others = (self.groups, self.sample_weight, self.score_weight)
-        return Dataset(take(self.X, rows), self.y[rows], *(a if a is None else a[rows] for a in others))
+        return Dataset(
+            take(self.X, rows), self.y[rows], *(a if a is None else a[rows] for a in others)
+        )
 
     def labels(self, rows: Indices) -> "Dataset":
         """The rows' targets and groups alone, which is all that drawing folds needs."""
@@ -53,7 +57,9 @@ class Dataset:
         if issparse(table):
             table.data = np.nan_to_num(table.data, posinf=0, neginf=0)
         elif not (known := np.isfinite(table)).all():
-            table = np.where(known, table, np.sum(table, axis=0, where=known) / known.sum(axis=0).clip(1))
+            table = np.where(
+                known, table, np.sum(table, axis=0, where=known) / known.sum(axis=0).clip(1)
+            )
         return table, numeric
 
     def constant_columns(self) -> Mask:

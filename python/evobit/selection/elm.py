@@ -75,8 +75,7 @@ def hidden_layer(X: Any, weights: Floats, biases: Floats) -> Floats:
 def solve_output(gram: Floats, moments: Floats, alpha: float) -> Floats:
     """Regularised least squares, for one system or a stack. The intercept goes free."""
     penalty = np.diag(np.append(np.full(gram.shape[-1] - 1, alpha), 0))
-    solution: Floats = np.linalg.solve(gram + penalty, moments)
-    return solution
+    return np.asarray(np.linalg.solve(gram + penalty, moments), float)
 
 
 def class_targets(codes: Array, n_classes: int) -> Floats:
@@ -99,7 +98,8 @@ class ELMClassifier(ClassifierMixin, ELM):
 
     Examples
     --------
-    >>> ELMClassifier(random_state=0).fit([[-1.0], [-2.0], [1.0], [2.0]], list("aabb")).predict([[3]])
+    >>> model = ELMClassifier(random_state=0).fit([[-1], [-2], [1], [2]], list("aabb"))
+    >>> model.predict([[3]])
     array(['b'], dtype='<U1')
     """
 
@@ -115,7 +115,9 @@ class ELMClassifier(ClassifierMixin, ELM):
 
     def predict(self, X: ArrayLike) -> Array:
         scores = self.decision_function(X)
-        labels: Array = self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
+        labels: Array = self.classes_[
+            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)
+        ]
         return labels
 
 

@@ -55,7 +55,9 @@ class ELMScorer:
             gram, moments = hidden.T @ hidden, hidden.T @ self._targets
             for fold in self._folds:
                 test = hidden.take(fold.test, axis=0)
-                systems.append((gram - test.T @ test, moments - test.T @ self._targets[fold.test], test))
+                systems.append(
+                    (gram - test.T @ test, moments - test.T @ self._targets[fold.test], test)
+                )
             return systems
         for fold in self._folds:
             ordered = rows.take(np.concatenate([fold.train, fold.test]), axis=0)

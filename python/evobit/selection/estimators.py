@@ -43,7 +43,9 @@ def inherit_tags(tags: Any, estimator: Estimator) -> Any:
     inner = get_tags(estimator)
     *before, model = steps_of(estimator)
     tags.estimator_type = inner.estimator_type
-    tags.classifier_tags, tags.regressor_tags = deepcopy((inner.classifier_tags, inner.regressor_tags))
+    tags.classifier_tags, tags.regressor_tags = deepcopy(
+        (inner.classifier_tags, inner.regressor_tags)
+    )
     for kind in filter(None, (tags.classifier_tags, tags.regressor_tags)):
         kind.poor_score = True  # a cap on the features can cost any amount
     tags.target_tags.required = True

@@ -80,8 +80,12 @@ class SubsetEvaluator:
         self._is_fast = (self._builder or is_elm) and sample_weight is None and score_weight is None
         if self._builder and all(map(keeps_columns, self._steps[:-1])):
             # Let scikit-learn refuse the parameters that it would, on a table too small to matter.
-            for_subset(self.estimator, np.ones(1, bool)).fit(np.arange(8.0)[:, None], np.arange(8) % 2)
-        self._use(make_splits(cv, self.data, classify=is_classifier(self.estimator), seed=self.seed))
+            for_subset(self.estimator, np.ones(1, bool)).fit(
+                np.arange(8.0)[:, None], np.arange(8) % 2
+            )
+        self._use(
+            make_splits(cv, self.data, classify=is_classifier(self.estimator), seed=self.seed)
+        )
 
     def on(self, splits: list[Split]) -> Self:
         """An evaluator of the same data on other splits."""
@@ -97,13 +101,18 @@ class SubsetEvaluator:
         self._python = PythonScorer(self.estimator, splits, self.scoring)
         self._fast: _core.Scorer | ELMScorer | None = None
         self.backend = "sklearn"
-        if self._is_fast and (numeric := native.Numeric.of(self._steps, self.data, splits, self.scoring, self.seed)):
+        if self._is_fast and (
+            numeric := native.Numeric.of(self._steps, self.data, splits, self.scoring, self.seed)
+        ):
             folds = [numeric.fold(split) for split in splits]
             in_core = numeric.in_core(folds, self._threads)
             if self._builder:
                 self.backend, self._fast = "native", self._builder(in_core)
             else:
-                self.backend, self._fast = "numpy", ELMScorer(self._steps[-1], numeric, folds, in_core)
+                self.backend, self._fast = (
+                    "numpy",
+                    ELMScorer(self._steps[-1], numeric, folds, in_core),
+                )
 
     @property
     def n_scored(self) -> int:
@@ -120,7 +129,9 @@ class SubsetEvaluator:
         names = keys(checked)
         new = {name: row for row, name in enumerate(names) if name not in self._known}
         if new:
-            self._known.update(zip(new, self._compute(checked[list(new.values())]).tolist(), strict=True))
+            self._known.update(
+                zip(new, self._compute(checked[list(new.values())]).tolist(), strict=True)
+            )
         return np.array([self._known[name] for name in names]).reshape(-1, len(self.splits))
 
     def sklearn_score(self, mask: Mask) -> float:
@@ -136,7 +147,9 @@ class SubsetEvaluator:
                 f"masks must have {self.data.X.shape[1]} columns, as X has, not {checked.shape[1]}"
             )
         if (empty := ~checked.any(axis=1)).any():
-            raise ValueError(f"masks must each hold a feature, but masks[{empty.argmax()}] is empty")
+            raise ValueError(
+                f"masks must each hold a feature, but masks[{empty.argmax()}] is empty"
+            )
         return checked.view(bool)
 
     def _compute(self, masks: Mask) -> Floats:

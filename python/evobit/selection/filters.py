@@ -24,7 +24,7 @@ class FTest(NamedTuple):
 
 
 def f_test(evaluator: SubsetEvaluator, space: Space, rows: Indices, rng: Generator) -> FTest:
-    """A column that the test cannot judge, such as text, ranks in the middle and counts as related."""
+    """A column that the test cannot judge, such as text, is middling and counts as related."""
     y = evaluator.data.y[rows]
     table, numeric = evaluator.data.numbers(rows)
     merit, related = np.zeros(len(numeric)), np.ones(len(numeric), bool)
@@ -34,7 +34,10 @@ def f_test(evaluator: SubsetEvaluator, space: Space, rows: Indices, rng: Generat
         with warnings.catch_warnings(), suppress(ValueError, TypeError):
             warnings.simplefilter("ignore")
             statistic, p = test(table - table[0] if isinstance(table, np.ndarray) else table, y)
-            merit[numeric], related[numeric] = np.nan_to_num(statistic, posinf=1e300), p < _SIGNIFICANT
+            merit[numeric], related[numeric] = (
+                np.nan_to_num(statistic, posinf=1e300),
+                p < _SIGNIFICANT,
+            )
             merit[~numeric] = np.median(merit[numeric])
     by_unit = np.zeros(space.n_units)
     np.maximum.at(by_unit, space.unit_of, merit)

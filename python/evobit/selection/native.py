@@ -49,7 +49,10 @@ def builder(model: Estimator, shape: tuple[int, int]) -> Builder | None:
     kind = type(model)
     if kind in (KNeighborsClassifier, KNeighborsRegressor):
         free = ("n_neighbors", "weights", "metric", "p", "algorithm", "leaf_size", "n_jobs")
-        euclidean = model.metric in ("euclidean", "l2") or (model.metric, model.p) == ("minkowski", 2)
+        euclidean = model.metric in ("euclidean", "l2") or (model.metric, model.p) == (
+            "minkowski",
+            2,
+        )
         known = model.weights in ("uniform", "distance") and isinstance(model.n_neighbors, Integral)
         if euclidean and known and _only_changes(model, *free):
             return lambda folds: folds.neighbours(model.n_neighbors, model.weights == "distance")
@@ -108,7 +111,9 @@ class Numeric:
     scalers: list[Estimator]
 
     @classmethod
-    def of(cls, steps: list[Estimator], data: Dataset, splits: list[Split], scoring: Any, seed: int) -> "Numeric | None":
+    def of(
+        cls, steps: list[Estimator], data: Dataset, splits: list[Split], scoring: Any, seed: int
+    ) -> "Numeric | None":
         """None unless the data, the steps before the model and the metric are all plain."""
         *scalers, model = steps
         X, y = data.X, data.y
@@ -132,7 +137,9 @@ class Numeric:
             labels = unique.tolist()
         elif classify or y.dtype.kind not in "biuf" or not np.isfinite(y).all():
             return None
-        if (metric in ("f1", "roc_auc") and len(labels) != 2) or (metric == "f1" and 1 not in labels):
+        if (metric in ("f1", "roc_auc") and len(labels) != 2) or (
+            metric == "f1" and 1 not in labels
+        ):
             return None
         _checks.require_memory("a copy of X", len(order), X.shape[1], 32)
         rows = take(X, order)
@@ -170,8 +177,12 @@ class Numeric:
         return Fold(train, test, fill, np.where(dropped, 0, scale), shift)
 
     def in_core(self, folds: list["Fold"], threads: int) -> _core.Folds:
-        _checks.require_memory("these folds", sum(len(f.test) + 8 for f in folds), len(self.columns), 8)
-        splits = [(f.train.astype(np.uint32), f.test.astype(np.uint32), f.fill, f.scale) for f in folds]
+        _checks.require_memory(
+            "these folds", sum(len(f.test) + 8 for f in folds), len(self.columns), 8
+        )
+        splits = [
+            (f.train.astype(np.uint32), f.test.astype(np.uint32), f.fill, f.scale) for f in folds
+        ]
         return _core.Folds(
             self.columns, self.y, self.n_classes, splits, self.metric, self.positive, threads
         )

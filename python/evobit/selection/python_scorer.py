@@ -33,7 +33,11 @@ class PythonScorer:
                 model = for_subset(self._estimator, mask)
                 weights = None if data.sample_weight is None else data.sample_weight[train]
                 with config_context(skip_parameter_validation=index > 0):
-                    model.fit(take(data.X, train, columns), data.y[train], **weight_arguments(model, weights))
+                    model.fit(
+                        take(data.X, train, columns),
+                        data.y[train],
+                        **weight_arguments(model, weights),
+                    )
                 rows, truth = take(data.X, test, columns), data.y[test]
                 if self._counts_hits and truth.ndim == 1 and data.score_weight is None:
                     scores[index] = np.mean(np.ravel(model.predict(rows)) == truth)

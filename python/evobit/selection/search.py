@@ -62,11 +62,15 @@ class SubsetProblem(ga.Problem):
                 self._early.append((genomes[piece], failed_last(pieces[-1])))
         return np.concatenate(pieces)
 
-    def fitness(self, evaluator: SubsetEvaluator, genomes: Mask, deadline: float = math.inf) -> Floats:
+    def fitness(
+        self, evaluator: SubsetEvaluator, genomes: Mask, deadline: float = math.inf
+    ) -> Floats:
         return failed_last(self.fold_scores(evaluator, genomes, deadline))
 
     def sample(self, count: int, rng: Generator) -> Mask:
-        return rng.random((count, self.n_bits)) < (self.space.low + self.space.high) / 2 / self.n_bits
+        return (
+            rng.random((count, self.n_bits)) < (self.space.low + self.space.high) / 2 / self.n_bits
+        )
 
     def repair(self, genomes: Mask, rng: Generator) -> Mask:
         return self.space.repair(genomes, rng)
@@ -84,22 +88,32 @@ class SubsetProblem(ga.Problem):
         """The best quarter of each island votes, and later generations count for more."""
         ballots = []
         for rows in np.array_split(np.arange(len(population)), n_islands):
-            voters = rows[self.rank(population[rows], fitness[rows])[: operators.share_of(len(rows), 0.25)]]
+            voters = rows[
+                self.rank(population[rows], fitness[rows])[: operators.share_of(len(rows), 0.25)]
+            ]
             ballots.append(population[voters].mean(axis=0))
         weight = 3 / (turn.generation + 3)
-        turn.memory["votes"] = (1 - weight) * turn.memory.get("votes", 0) + weight * np.mean(ballots, axis=0)
+        turn.memory["votes"] = (1 - weight) * turn.memory.get("votes", 0) + weight * np.mean(
+            ballots, axis=0
+        )
         if np.isfinite(fitness).any():
             self._early.clear()
 
     def choose(self, state: ga.State, deadline: float) -> Choice:
         if not np.isfinite(state.fitness).any() and self._early:
-            return self.best_of(*(np.concatenate(parts) for parts in zip(*self._early, strict=True)))
-        return self.best_of(state.memory["front"], state.memory["front_scores"], state.memory["votes"])
+            return self.best_of(
+                *(np.concatenate(parts) for parts in zip(*self._early, strict=True))
+            )
+        return self.best_of(
+            state.memory["front"], state.memory["front_scores"], state.memory["votes"]
+        )
 
     def best_of(self, genomes: Mask, scores: Floats, votes: Floats | None = None) -> Choice:
         front = best_of_each_size(genomes, scores)
         ranked = genomes[front][self.rank(genomes[front], scores[front])]
-        return Choice(ranked, ranked[0] * 1.0 if votes is None else votes, genomes[front], scores[front])
+        return Choice(
+            ranked, ranked[0] * 1.0 if votes is None else votes, genomes[front], scores[front]
+        )
 
 
 def failed_last(fold_scores: Floats) -> Floats:

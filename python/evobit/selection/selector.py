@@ -151,7 +151,10 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         On Ctrl-C it saves any checkpoint, keeps the best so far as its result, and re-raises.
         """
         stop = ga.Stop(
-            n_generations=self.n_generations, max_time=self.max_time, target=self.target_score, patience=self.patience
+            n_generations=self.n_generations,
+            max_time=self.max_time,
+            target=self.target_score,
+            patience=self.patience,
         )
         estimators.check_estimator(self.estimator)
         weights = estimators.route_weights(self.estimator, self.scoring, params)
@@ -159,19 +162,47 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             y = column_or_1d(y, warn=True)
         data = Dataset.of(self._validate(X, reset=True), y, groups, *weights)
         strategy, space = self._strategy(), self._space(data)
-        initial = None if self.initial is None else np.array([space.genome("initial", s) for s in self.initial])
+        initial = (
+            None
+            if self.initial is None
+            else np.array([space.genome("initial", s) for s in self.initial])
+        )
         seed, classify = seed_from(self.random_state), is_classifier(self.estimator)
-        cv = self.cv if is_drawn(self.cv) else make_splits(self.cv, data, classify=classify, seed=seed)
+        cv = (
+            self.cv
+            if is_drawn(self.cv)
+            else make_splits(self.cv, data, classify=classify, seed=seed)
+        )
         checkpoint = None
         if self.checkpoint is not None:
-            limits = (space.unit_of, space.forced, space.low, space.high, initial, stop.target, stop.patience)
-            settings = (self.estimator, strategy, cv, self.scoring, None if self.random_state is None else seed)
+            limits = (
+                space.unit_of,
+                space.forced,
+                space.low,
+                space.high,
+                initial,
+                stop.target,
+                stop.patience,
+            )
+            settings = (
+                self.estimator,
+                strategy,
+                cv,
+                self.scoring,
+                None if self.random_state is None else seed,
+            )
             checkpoint = ga.Checkpoint(self.checkpoint, ("select", vars(data), limits, settings))
             seed = saved.seed if (saved := checkpoint.load()) else seed
 
         problem = self._problem(data, space, strategy, cv, seed)
         problem.check_feasible()
-        usual = 100 if not isinstance(strategy, Auto) else 6 if problem.evaluator.backend == "sklearn" else 30
+        usual = (
+            100
+            if not isinstance(strategy, Auto)
+            else 6
+            if problem.evaluator.backend == "sklearn"
+            else 30
+        )
         self.planned_generations_ = self.n_generations or usual
         search_time = None if self.max_time is None else self.max_time * problem.time_share
         state, self.stopped_by_ = ga.run(
@@ -194,8 +225,14 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     def _strategy(self) -> ga.Strategy:
         strategy = self.strategy
         if not isinstance(strategy, ga.Strategy):
-            strategy = Auto() if _checks.choice("strategy", strategy, ["auto", *STRATEGIES]) == "auto" else strategy
-        return ga.make_strategy(strategy, population_size=self.population_size, mutation_rate=self.mutation_rate)
+            strategy = (
+                Auto()
+                if _checks.choice("strategy", strategy, ["auto", *STRATEGIES]) == "auto"
+                else strategy
+            )
+        return ga.make_strategy(
+            strategy, population_size=self.population_size, mutation_rate=self.mutation_rate
+        )
 
     def _space(self, data: Dataset) -> Space:
         return Space(
@@ -207,7 +244,9 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             feature_groups=self.feature_groups,
         )
 
-    def _problem(self, data: Dataset, space: Space, strategy: ga.Strategy, cv: CV, seed: int) -> SubsetProblem:
+    def _problem(
+        self, data: Dataset, space: Space, strategy: ga.Strategy, cv: CV, seed: int
+    ) -> SubsetProblem:
         draws = None
         if isinstance(strategy, Auto) and is_drawn(cv):
             n_folds = _checks.integer("cv", 5 if cv is None else cv, 2)
@@ -221,23 +260,34 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     def _adopt(self, problem: SubsetProblem, choice: Choice) -> None:
         space, evaluator, data = problem.space, problem.evaluator, problem.evaluator.data
-        scores = ((genome, evaluator.sklearn_score(space.masks(genome))) for genome in choice.candidates)
+        scores = (
+            (genome, evaluator.sklearn_score(space.masks(genome))) for genome in choice.candidates
+        )
         try:
             genome, self.inner_score_ = next(pair for pair in scores if np.isfinite(pair[1]))
         except StopIteration:
-            raise evaluator.first_error or ValueError("no subset that was tried has a score") from None
+            raise evaluator.first_error or ValueError(
+                "no subset that was tried has a score"
+            ) from None
         self.support_, self.votes_ = space.masks(genome), choice.votes[space.unit_of].clip(0, 1)
         self.size_ = int(genome.sum())
         places = np.lexsort((-choice.votes, ~genome)).argsort()
         self.ranking_ = np.maximum(1, places + 2 - self.size_)[space.unit_of]
-        front = {int(g.sum()): (float(s), g) for g, s in zip(choice.front, choice.front_scores, strict=True)}
+        front = {
+            int(g.sum()): (float(s), g)
+            for g, s in zip(choice.front, choice.front_scores, strict=True)
+        }
         front.setdefault(self.size_, (self.inner_score_, genome))
-        self.pareto_ = [Subset(size, score, space.masks(g)) for size, (score, g) in sorted(front.items())]
+        self.pareto_ = [
+            Subset(size, score, space.masks(g)) for size, (score, g) in sorted(front.items())
+        ]
         self.cv_splits_, self.backend_ = evaluator.splits, evaluator.backend
         self.n_scored_, self.n_failed_ = problem.n_scored, problem.n_failed
         model = estimators.for_subset(evaluator.estimator, self.support_)
         weights = estimators.weight_arguments(model, data.sample_weight)
-        self.estimator_ = model.fit(estimators.take(data.X, None, np.flatnonzero(self.support_)), data.y, **weights)
+        self.estimator_ = model.fit(
+            estimators.take(data.X, None, np.flatnonzero(self.support_)), data.y, **weights
+        )
 
     def _validate(self, X: Table, reset: bool) -> Table:
         """A DataFrame stays as it is, since the estimator may go by its types and names."""
@@ -287,8 +337,13 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The selector's `scoring` of `estimator_` on these rows."""
-        rows, weights = self._selected(X), {} if sample_weight is None else {"sample_weight": sample_weight}
-        return float(check_scoring(self.estimator_, self.scoring)(self.estimator_, rows, y, **weights))
+        rows, weights = (
+            self._selected(X),
+            {} if sample_weight is None else {"sample_weight": sample_weight},
+        )
+        return float(
+            check_scoring(self.estimator_, self.scoring)(self.estimator_, rows, y, **weights)
+        )
 
     def __sklearn_tags__(self) -> Any:
         return estimators.inherit_tags(super().__sklearn_tags__(), self.estimator)

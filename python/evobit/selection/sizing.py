@@ -8,8 +8,10 @@ from evobit._types import Floats, Indices
 _SMOOTHING = 0.25
 # A loss under this share of the whole range of scores is not worth a feature.
 _NEGLIGIBLE = 0.01
-# The ranking has seen the rows, which flatters a subset by about this many standard errors.
-_FLATTERY = 2
+# The share of that range which a subset may, at worst, lose to all features.
+_BEARABLE = 0.05
+# The ranking has seen the rows, which flatters a subset by up to this many standard errors.
+_FLATTERY = 2.5
 
 
 def sizes_to_try(low: int, high: int) -> Indices:
@@ -24,7 +26,10 @@ def choose_size(sizes: Indices, fold_scores: Floats) -> int:
     scale, scores = np.log(sizes[usable]), fold_scores[usable]
     means = scores.mean(axis=1)
     # A broad peak is likelier to be real than a narrow one.
-    kernel = np.exp(-0.5 * ((scale[:, None] - scale) / _SMOOTHING) ** 2) * np.gradient([*scale, scale[-1] + 0.1])[:-1]
+    kernel = (
+        np.exp(-0.5 * ((scale[:, None] - scale) / _SMOOTHING) ** 2)
+        * np.gradient([*scale, scale[-1] + 0.1])[:-1]
+    )
     peak = int(np.argmax(kernel @ means / kernel.sum(axis=1)))
     negligible = _NEGLIGIBLE * (means.max() - means.min())
     best = peak
@@ -33,9 +38,8 @@ def choose_size(sizes: Indices, fold_scores: Floats) -> int:
     return int(usable[best])
 
 
-def might_lose(best: int, fold_scores: Floats, n_folds: int) -> bool:
-    """Whether row `best` is neither reliably better than the last row, nor plainly as good."""
-    gains, means = fold_scores[best] - fold_scores[-1], fold_scores.mean(axis=1)
-    noise = gains.std() / np.sqrt(max(1, n_folds - 1))
-    negligible = _NEGLIGIBLE * (np.nanmax(means) - np.nanmin(means))
-    return bool(gains.mean() < _FLATTERY * noise and noise > negligible)
+def first_safe(best: int, fold_scores: Floats, n_folds: int) -> int:
+    """The first row from `best` on that is reliably about as good as the last row, or better."""
+    gains, means = fold_scores[best:] - fold_scores[-1], fold_scores.mean(axis=1)
+    at_worst = gains.mean(axis=1) - _FLATTERY * gains.std(axis=1) / np.sqrt(max(1, n_folds - 1))
+    return best + int(np.argmax(at_worst >= -_BEARABLE * (np.nanmax(means) - np.nanmin(means))))

@@ -28,10 +28,14 @@ class Space:
         low = _checks.integer("min_features", min_features, 1)
         if low > self.n_units:
             raise ValueError(f"min_features is {low}, but X has {self.n_units} feature(s)")
-        high = self.n_units if max_features is None else _checks.integer("max_features", max_features, low)
+        high = (
+            self.n_units
+            if max_features is None
+            else _checks.integer("max_features", max_features, low)
+        )
         if self.forced.sum() > high:
             raise ValueError(f"keep names {self.forced.sum()} features, but max_features is {high}")
-        # A constant column can only tie, so it is barred unless it is needed to make up the numbers.
+        # A constant column can only tie, so it is barred unless it must make up the numbers.
         self.barred = ~(self.genome("X", ~constant) | self.forced)
         self.barred[np.flatnonzero(self.barred)[: max(0, low - int((~self.barred).sum()))]] = False
         self.low, self.high = max(low, int(self.forced.sum())), min(high, int((~self.barred).sum()))
@@ -39,7 +43,9 @@ class Space:
     def _units(self, groups: Any) -> Indices:
         unit_of = np.arange(self._n_columns)
         taken = np.zeros(self._n_columns, bool)
-        for group in () if groups is None else groups.values() if isinstance(groups, dict) else groups:
+        for group in (
+            () if groups is None else groups.values() if isinstance(groups, dict) else groups
+        ):
             if isinstance(group, str) or not isinstance(group, Iterable):
                 raise TypeError(f"feature_groups must be lists of columns, but one is {group!r}")
             members = self._columns("feature_groups", group)
@@ -51,10 +57,14 @@ class Space:
     def _columns(self, argument: str, columns: Any) -> Mask:
         """From a boolean mask, or from names and positions."""
         single = isinstance(columns, str) or not isinstance(columns, Iterable)
-        listed = [columns] if single else columns if isinstance(columns, np.ndarray) else list(columns)
+        listed = (
+            [columns] if single else columns if isinstance(columns, np.ndarray) else list(columns)
+        )
         if len(listed) and np.asarray(listed).dtype == bool:
             if np.shape(listed) != (self._n_columns,):
-                raise ValueError(f"a mask in {argument} must have {self._n_columns} entries, not {len(listed)}")
+                raise ValueError(
+                    f"a mask in {argument} must have {self._n_columns} entries, not {len(listed)}"
+                )
             return np.array(listed)
         mask = np.zeros(self._n_columns, bool)
         positions = {} if self._names is None else {name: i for i, name in enumerate(self._names)}
@@ -62,7 +72,9 @@ class Space:
             if isinstance(column, str) and column not in positions:
                 raise ValueError(f"{argument} names {column!r}, and X has no column of that name")
             position = positions[column] if isinstance(column, str) else column
-            mask[_checks.integer(f"a column in {argument}", position, 0, self._n_columns - 1)] = True
+            mask[_checks.integer(f"a column in {argument}", position, 0, self._n_columns - 1)] = (
+                True
+            )
         return mask
 
     def genome(self, argument: str, columns: Any) -> Mask:
@@ -85,7 +97,9 @@ class Space:
         genomes = (genomes | self.forced) & ~self.barred
         sizes = genomes.sum(axis=1)
         if (wrong := (sizes < self.low) | (sizes > self.high)).any():
-            genomes[wrong] = self.top(genomes[wrong] + rng.random(genomes[wrong].shape), sizes[wrong])
+            genomes[wrong] = self.top(
+                genomes[wrong] + rng.random(genomes[wrong].shape), sizes[wrong]
+            )
         return genomes
 
     def spread_sizes(self, count: int, rng: Generator) -> Indices:

@@ -23,9 +23,7 @@ def is_drawn(cv: CV) -> bool:
     return cv is None or isinstance(cv, Integral)
 
 
-def make_splits(
-    cv: CV, data: Dataset, *, classify: bool, seed: int, draw: int = 0
-) -> list[Split]:
+def make_splits(cv: CV, data: Dataset, *, classify: bool, seed: int, draw: int = 0) -> list[Split]:
     """An integer gives shuffled folds, stratified and grouped where that applies."""
     y, groups = data.y, data.groups
     if is_drawn(cv):

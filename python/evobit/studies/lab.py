@@ -29,13 +29,17 @@ class Lab:
     n_jobs: int | None = -1
     progress: Callable[[int, int], object] = lambda done, total: None
 
-    def map(self, work: Callable[[Job, Any], Outcome], jobs: Sequence[Job], given: object = None) -> dict[Job, Outcome]:
+    def map(
+        self, work: Callable[[Job, Any], Outcome], jobs: Sequence[Job], given: object = None
+    ) -> dict[Job, Outcome]:
         """`work(job, given)` for each job that is not on disk yet. Each is saved as it comes."""
         context = (work.__name__, fingerprint(given))
         files = {job: Checkpoint(self.folder, (context, job)) for job in jobs}
         done = {job: saved for job, file in files.items() if (saved := file.read()) is not None}
         waiting = [job for job in files if job not in done]
-        for job, outcome in zip(waiting, fan_out(work, waiting, Shared(given), n_jobs=self.n_jobs), strict=True):
+        for job, outcome in zip(
+            waiting, fan_out(work, waiting, Shared(given), n_jobs=self.n_jobs), strict=True
+        ):
             files[job].write(outcome)
             done[job] = outcome
             self.progress(len(done), len(files))

@@ -34,17 +34,27 @@ def run(lab: Lab, *, quick: bool = False, n_seeds: int | None = None, seed: int 
     """Model II's plans come from one bank, of which each run takes its own in its own order."""
     n_seeds = n_seeds or (2 if quick else 30)
     n_generations, n_plans, pool = (10, 10, 5000) if quick else (100, 200, 100_000)
-    orders = {d: [(d, pool, derive(seed, "bank", i)) for i in range(n_plans)] for d in DISTRIBUTIONS}
+    orders = {
+        d: [(d, pool, derive(seed, "bank", i)) for i in range(n_plans)] for d in DISTRIBUTIONS
+    }
     made = lab.map(_cluster_plan, [order for group in orders.values() for order in group])
     bank = {
-        d: {part: np.array([made[order][part] for order in orders[d]]) for part in ("plan", "sizes")}
+        d: {
+            part: np.array([made[order][part] for order in orders[d]]) for part in ("plan", "sizes")
+        }
         for d in DISTRIBUTIONS
     }
     cells = list(product(RATES, TASKS, DISTRIBUTIONS, PLANS))
-    runs = {cell: [Run(*cell, derive(seed, "runs", i), n_generations) for i in range(n_seeds)] for cell in cells}
+    runs = {
+        cell: [Run(*cell, derive(seed, "runs", i), n_generations) for i in range(n_seeds)]
+        for cell in cells
+    }
     done = lab.map(_evolve, [run for group in runs.values() for run in group], bank)
     results = {
-        cell: {part: np.array([done[run][part] for run in runs[cell]]) for part in ("accuracy", "curve")}
+        cell: {
+            part: np.array([done[run][part] for run in runs[cell]])
+            for part in ("accuracy", "curve")
+        }
         for cell in cells
     }
     tables = {"accuracy": _table(results), "premise": premise.run(lab, bank, quick, n_seeds, seed)}
@@ -89,7 +99,9 @@ def _table(results: dict[Any, Outcome]) -> Table:
     for (mutation, task, starts, plan), result in results.items():
         scores = result["accuracy"]
         row = {"mutation": mutation, "task": task, "starts": starts, "plan": PLANS[plan]}
-        row |= {"paper": REPORTED[task][list(PLANS).index(plan)] if RATES[mutation] == 0.1 else np.nan}
+        row |= {
+            "paper": REPORTED[task][list(PLANS).index(plan)] if RATES[mutation] == 0.1 else np.nan
+        }
         row |= {"accuracy": scores.mean(), "+-": margin(scores)}
         if plan != "random":
             row |= difference(scores, results[mutation, task, starts, "random"]["accuracy"])

@@ -19,23 +19,43 @@ from evobit.studies import uci
 from evobit.studies.lab import Findings, Lab, Outcome, band, difference, holm, margin
 
 STRATEGIES = {"conventional": ga.Conventional, "voting": ga.Voting}
-FIGURES = ("features", "inner best", "mean fitness", "converged at", "worst fitness", "diversity", "held out")
-# Value: the paper's accuracy, conventional and voting.
+FIGURES = (
+    "features",
+    "inner best",
+    "mean fitness",
+    "converged at",
+    "worst fitness",
+    "diversity",
+    "held out",
+)
 _UNREPORTED = (np.nan, np.nan)
+
+
+def _reported(conventional: str, voting: str) -> list[tuple[float, float]]:
+    """The accuracy columns of one of the paper's tables, from thousandths."""
+    pairs = zip(conventional.split(), voting.split(), strict=True)
+    return [(int(first) / 1000, int(second) / 1000) for first, second in pairs]
+
+
+# For each case, the paper's accuracy: conventional, then voting.
 FIGURE_2 = {"Pima": (0.80, 0.81), "Cleveland": (0.80, 0.82), "Arrhythmia": (0.80, 0.82)}
 SWEEPS: dict[str, dict[Any, tuple[float, float]]] = {
-    "population_size": dict(zip(range(30, 101, 10), zip(
-        (0.780, 0.788, 0.791, 0.793, 0.796, 0.798, 0.799, 0.799),
-        (0.795, 0.798, 0.799, 0.799, 0.801, 0.804, 0.808, 0.815), strict=True), strict=True)),
-    "pool": dict(zip([i / 10 for i in range(1, 11)], zip(
-        (0.780, 0.779, 0.776, 0.778, 0.796, 0.780, 0.777, 0.767, 0.769, 0.761),
-        (0.782, 0.787, 0.802, 0.809, 0.813, 0.808, 0.808, 0.803, 0.799, 0.799), strict=True), strict=True)),
-    "crossover_rate": dict(zip([i / 10 for i in range(1, 10)], zip(
-        (0.684, 0.782, 0.781, 0.783, 0.782, 0.784, 0.786, 0.780, 0.790),
-        (0.785, 0.788, 0.790, 0.791, 0.793, 0.788, 0.785, 0.808, 0.810), strict=True), strict=True)),
-    "mutation_rate": dict(zip([i / 100 for i in range(1, 10)], zip(
-        (0.780, 0.787, 0.790, 0.793, 0.797, 0.798, 0.800, 0.801, 0.807),
-        (0.795, 0.798, 0.799, 0.800, 0.801, 0.804, 0.807, 0.809, 0.816), strict=True), strict=True)),
+    "population_size": dict(zip(range(30, 101, 10), _reported(
+        "780 788 791 793 796 798 799 799",
+        "795 798 799 799 801 804 808 815",
+    ), strict=True)),
+    "pool": dict(zip([i / 10 for i in range(1, 11)], _reported(
+        "780 779 776 778 796 780 777 767 769 761",
+        "782 787 802 809 813 808 808 803 799 799",
+    ), strict=True)),
+    "crossover_rate": dict(zip([i / 10 for i in range(1, 10)], _reported(
+        "684 782 781 783 782 784 786 780 790",
+        "785 788 790 791 793 788 785 808 810",
+    ), strict=True)),
+    "mutation_rate": dict(zip([i / 100 for i in range(1, 10)], _reported(
+        "780 787 790 793 797 798 800 801 807",
+        "795 798 799 800 801 804 807 809 816",
+    ), strict=True)),
     "elitism": dict.fromkeys((0.05, 0.1, 0.25, 0.4, 0.6), _UNREPORTED),
 }  # fmt: skip
 
@@ -47,14 +67,19 @@ class Run(NamedTuple):
     n_generations: int
 
 
-def run(lab: Lab, *, data: Path, quick: bool = False, n_seeds: int | None = None, seed: int = 0) -> Findings:
+def run(
+    lab: Lab, *, data: Path, quick: bool = False, n_seeds: int | None = None, seed: int = 0
+) -> Findings:
     """Each seed holds out a fifth of the rows, which neither the GA nor the scaling sees."""
     sets = uci.load(data)
     seeds = [derive(seed, "runs", i) for i in range(n_seeds or (2 if quick else 10))]
     # A cell is its table, its row, its data, its settings and the paper's figures.
     cells: list[tuple[str, Any, str, dict[str, Any], tuple[float, float]]] = [
         *(("figure-2", name, name, {}, paper) for name, paper in FIGURE_2.items()),
-        *(("leak", name, name, {}, _UNREPORTED) for name in ("Cleveland-76", "Cleveland-76, leaking")),
+        *(
+            ("leak", name, name, {}, _UNREPORTED)
+            for name in ("Cleveland-76", "Cleveland-76, leaking")
+        ),
     ]
     for setting, values in SWEEPS.items():
         for value in list(values)[:: len(values) - 1 if quick else 1]:
@@ -65,7 +90,10 @@ def run(lab: Lab, *, data: Path, quick: bool = False, n_seeds: int | None = None
         for name, kind in STRATEGIES.items()
     }
     done = lab.map(_select, [run for group in runs.values() for run in group], sets)
-    results = {key: {part: np.array([done[r][part] for r in group]) for part in done[group[0]]} for key, group in runs.items()}
+    results = {
+        key: {part: np.array([done[r][part] for r in group]) for part in done[group[0]]}
+        for key, group in runs.items()
+    }
     tables: dict[str, list[dict[str, Any]]] = {}
     for table, row, _, _, paper in cells:
         for name, reported in zip(STRATEGIES, paper, strict=True):
@@ -79,27 +107,47 @@ def run(lab: Lab, *, data: Path, quick: bool = False, n_seeds: int | None = None
 
 def _select(run: Run, sets: dict[str, tuple[Array, Array]]) -> Outcome:
     X, y = sets[run.data]
-    train, test, y_train, y_test = train_test_split(X, y, test_size=0.2, stratify=y, random_state=run.seed)
+    train, test, y_train, y_test = train_test_split(
+        X, y, test_size=0.2, stratify=y, random_state=run.seed
+    )
     prepare = make_pipeline(SimpleImputer(strategy="median"), StandardScaler()).fit(train)
-    selector = GeneticSelector(ELMClassifier(), strategy=run.strategy, n_generations=run.n_generations, random_state=run.seed)
+    selector = GeneticSelector(
+        ELMClassifier(),
+        strategy=run.strategy,
+        n_generations=run.n_generations,
+        random_state=run.seed,
+    )
     history = selector.fit(prepare.transform(train), y_train).history_
     last, held_out = history[-1], selector.score(prepare.transform(test), y_test)
-    figures = (selector.size_, last.best, last.mean, history.best.argmax() + 1, last.worst, history.diversity.mean(), held_out)
+    figures = (
+        selector.size_,
+        last.best,
+        last.mean,
+        history.best.argmax() + 1,
+        last.worst,
+        history.diversity.mean(),
+        held_out,
+    )
     return {"figures": np.array(figures), "best": history.best, "mean": history.mean}
 
 
 def _differences(results: dict[Any, Outcome]) -> Table:
-    """Voting less conventional. A sweep's settings are averaged within each seed, but for elitism's."""
+    """Voting less conventional. Sweeps, but for elitism's, are averaged within each seed."""
     groups: dict[str, list[Any]] = {}
     for table, row, name in results:
         if name == "voting" and table != "leak":
             label = {"figure-2": row, "elitism": f"elitism {row}"}.get(table, f"{table} sweep")
-            groups.setdefault(label, []).append([results[table, row, s]["figures"] for s in STRATEGIES])
+            groups.setdefault(label, []).append(
+                [results[table, row, s]["figures"] for s in STRATEGIES]
+            )
     rows = []
     for label, pairs in groups.items():
         conventional, voting = np.mean(pairs, axis=0)
         for column, figure in enumerate(FIGURES):
-            rows.append({"case": label, "figure": figure} | difference(voting[:, column], conventional[:, column]))
+            rows.append(
+                {"case": label, "figure": figure}
+                | difference(voting[:, column], conventional[:, column])
+            )
     return holm(pd.DataFrame(rows))
 
 
@@ -110,7 +158,9 @@ def _figures(results: dict[Any, Outcome]) -> dict[str, Figure]:
             result = results["figure-2", data, name]
             generations = np.arange(result["best"].shape[1]) + 1
             band(ax, generations, result["best"], f"{name}, best", color=colour)
-            ax.plot(generations, result["mean"].mean(axis=0), ":", color=colour, label=f"{name}, mean")
+            ax.plot(
+                generations, result["mean"].mean(axis=0), ":", color=colour, label=f"{name}, mean"
+            )
         ax.set(title=data, xlabel="generation")
     curves.axes[0].set_ylabel("inner accuracy (used for choosing)")
     curves.axes[0].legend()
@@ -119,9 +169,14 @@ def _figures(results: dict[Any, Outcome]) -> dict[str, Figure]:
     for row, figure in zip(grid, ("inner best", "held out", "diversity"), strict=True):
         row[0].set_ylabel(figure)
         for ax, setting in zip(row, SWEEPS, strict=True):
-            values = [value for table, value, name in results if (table, name) == (setting, "voting")]
+            values = [
+                value for table, value, name in results if (table, name) == (setting, "voting")
+            ]
             for name in STRATEGIES:
-                runs = [results[setting, value, name]["figures"][:, FIGURES.index(figure)] for value in values]
+                runs = [
+                    results[setting, value, name]["figures"][:, FIGURES.index(figure)]
+                    for value in values
+                ]
                 band(ax, values, np.array(runs).T, name)
     for ax, setting in zip(grid[-1], SWEEPS, strict=True):
         ax.set_xlabel(setting)

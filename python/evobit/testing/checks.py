@@ -13,7 +13,12 @@ from evobit.testing import strategies
 
 
 def check_evaluator(
-    evaluator: Any, *, max_examples: int = 100, seed: int = 0, radius: int | None = None, **problem: Any
+    evaluator: Any,
+    *,
+    max_examples: int = 100,
+    seed: int = 0,
+    radius: int | None = None,
+    **problem: Any,
 ) -> None:
     """Raise `AssertionError`, with a shrunk counter-example, unless `evaluator` is right.
 
@@ -26,15 +31,23 @@ def check_evaluator(
     """
     if hasattr(evaluator, "splits") and hasattr(evaluator, "data"):
         own = {"estimator": evaluator.estimator, "X": evaluator.data.X, "y": evaluator.data.y}
-        own |= {"cv": evaluator.splits, "scoring": evaluator.scoring, "random_state": evaluator.seed}
+        own |= {
+            "cv": evaluator.splits,
+            "scoring": evaluator.scoring,
+            "random_state": evaluator.seed,
+        }
         problem = own | problem
     if not (hasattr(evaluator, "solved") or hasattr(evaluator, "score")):
-        raise TypeError(f"evaluator must have a solved or a score method, and {evaluator!r} has neither")
+        raise TypeError(
+            f"evaluator must have a solved or a score method, and {evaluator!r} has neither"
+        )
     if "estimator" in problem:
         cases = st.tuples(strategies.masks(np.shape(problem["X"])[1], 1))
         compare: Any = _compare_subsets
     else:
-        own = {k: getattr(evaluator, k) for k in ("task", "steps", "boundary") if hasattr(evaluator, k)}
+        own = {
+            k: getattr(evaluator, k) for k in ("task", "steps", "boundary") if hasattr(evaluator, k)
+        }
         problem = own | problem
         radii = st.integers(1, 5) if radius is None else st.just(radius)
         rules = radii.flatmap(lambda r: st.lists(strategies.rules(r), min_size=1, max_size=3))
@@ -55,7 +68,9 @@ def check_evaluator(
     agrees_with_the_reference()
 
 
-def _compare_automata(evaluator: Any, problem: dict[str, Any], rules: list[ca.Rule], states: Bits) -> None:
+def _compare_automata(
+    evaluator: Any, problem: dict[str, Any], rules: list[ca.Rule], states: Bits
+) -> None:
     expected = reference.solved(rules, states, **problem)
     if hasattr(evaluator, "solved"):
         actual = np.asarray(evaluator.solved(rules, states))
@@ -67,7 +82,12 @@ def _compare_automata(evaluator: Any, problem: dict[str, Any], rules: list[ca.Ru
                 f"solved says {actual[rule, start]}, the reference {expected[rule, start]}"
             )
     if hasattr(evaluator, "score") and len(states):
-        _require_close(evaluator.score(rules, states), expected.mean(axis=1), 0, f"{rules} on {states.tolist()}")
+        _require_close(
+            evaluator.score(rules, states),
+            expected.mean(axis=1),
+            0,
+            f"{rules} on {states.tolist()}",
+        )
 
 
 def _compare_subsets(evaluator: Any, problem: dict[str, Any], masks: Mask) -> None:
@@ -75,7 +95,9 @@ def _compare_subsets(evaluator: Any, problem: dict[str, Any], masks: Mask) -> No
 
     expected = reference.subset_score(masks=masks, **problem)
     relative = 0 if is_classifier(problem["estimator"]) else 1e-6
-    _require_close(evaluator.score(masks), expected, relative, f"features {np.flatnonzero(masks).tolist()}")
+    _require_close(
+        evaluator.score(masks), expected, relative, f"features {np.flatnonzero(masks).tolist()}"
+    )
 
 
 def _require_close(actual: Any, expected: Any, relative: float, case: str) -> None:

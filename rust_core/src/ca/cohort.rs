@@ -94,7 +94,11 @@ impl Cohort {
                 }
             }
         }
-        Frame { width, reach, echoes }
+        Frame {
+            width,
+            reach,
+            echoes,
+        }
     }
 
     fn width(&self) -> usize {
@@ -133,10 +137,15 @@ impl Cohort {
     /// Fills the gaps among the first `staying` lanes with the rings behind them.
     fn close_ranks(&mut self, kernel: &dyn Kernel, staying: usize) {
         let (width, leaving) = (self.width(), &self.leaving);
-        let mut movers = (staying..self.ids.len()).filter(|i| leaving[i / LANES] >> (i % LANES) & 1 == 0);
+        let mut movers =
+            (staying..self.ids.len()).filter(|i| leaving[i / LANES] >> (i % LANES) & 1 == 0);
         self.moves.clear();
         for (block, &leaving) in leaving.iter().enumerate() {
-            self.moves.extend(lanes(leaving).map(|lane| block * LANES + lane).zip(&mut movers));
+            self.moves.extend(
+                lanes(leaving)
+                    .map(|lane| block * LANES + lane)
+                    .zip(&mut movers),
+            );
         }
         let blocks = |&(gap, mover): &(usize, usize)| (gap / LANES, mover / LANES);
         for moves in self.moves.chunk_by(|a, b| blocks(a) == blocks(b)) {

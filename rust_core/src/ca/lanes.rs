@@ -25,7 +25,11 @@ pub fn pack(rows: &[u8], columns: &mut [Column]) {
     let n_cells = columns.len();
     // Reading on into the next row is harmless, and spares the loop a slow tail.
     let mut bits = vec![0; n_cells.next_multiple_of(32)];
-    for (group, first) in (0..rows.len()).step_by(8 * n_cells).take(LANES / 8).enumerate() {
+    for (group, first) in (0..rows.len())
+        .step_by(8 * n_cells)
+        .take(LANES / 8)
+        .enumerate()
+    {
         bits.fill(0);
         for row in (first..rows.len()).step_by(n_cells).take(8).rev() {
             for (bits, cell) in bits.iter_mut().zip(&rows[row..]) {

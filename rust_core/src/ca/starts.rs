@@ -13,7 +13,7 @@ pub enum Starts<'a> {
     /// A stretch of the starts that `draw_fair` gives for `seed`.
     Fair {
         seed: u64,
- first: usize,
+        first: usize,
         count: usize,
     },
 }
@@ -53,7 +53,9 @@ pub fn draw_fair(seed: u64, first: usize, n_cells: usize, rows: &mut [u8]) {
                 let coins = rng.next_u64().to_le_bytes();
                 let cells = coins.map(|byte| SPREAD[byte as usize].to_le_bytes());
                 match n_cells.checked_sub(64) {
-                    Some(last) => row[first.min(last)..][..64].copy_from_slice(cells.as_flattened()),
+                    Some(last) => {
+                        row[first.min(last)..][..64].copy_from_slice(cells.as_flattened())
+                    }
                     None => row.copy_from_slice(&cells.as_flattened()[..n_cells]),
                 }
             }

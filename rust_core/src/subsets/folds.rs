@@ -106,7 +106,9 @@ impl Folds {
             by_column,
             y,
             n_classes,
-            alike: folds.iter().all(|f| f.fill == folds[0].fill && f.scale == folds[0].scale),
+            alike: folds
+                .iter()
+                .all(|f| f.fill == folds[0].fill && f.scale == folds[0].scale),
             folds: Vec::new(),
             metric,
         };

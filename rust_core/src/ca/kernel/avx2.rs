@@ -23,13 +23,7 @@ impl Kernel for Avx2 {
         "avx2"
     }
 
-    fn step(
-        &self,
-        rule: &Lookup,
-        blocks: &mut [Column],
-        frame: &Frame,
-        steps: u64,
-    ) {
+    fn step(&self, rule: &Lookup, blocks: &mut [Column], frame: &Frame, steps: u64) {
         // SAFETY: `self` came from `detect`, so the CPU has AVX2.
         unsafe { step(rule, blocks, frame, steps) }
     }

@@ -20,13 +20,7 @@ pub trait Kernel: Sync {
     fn name(&self) -> &'static str;
 
     /// Steps each block in place.
-    fn step(
-        &self,
-        rule: &Lookup,
-        blocks: &mut [Column],
-        frame: &Frame,
-        steps: u64,
-    );
+    fn step(&self, rule: &Lookup, blocks: &mut [Column], frame: &Frame, steps: u64);
 
     /// One bit for each lane whose cells are all equal.
     fn uniform(&self, cells: &[Column]) -> u32;

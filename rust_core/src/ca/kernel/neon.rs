@@ -3,10 +3,10 @@
 use std::arch::aarch64::*;
 use std::mem::transmute;
 
-use super::{Frame, Kernel};
 use super::lookup::{Lookup, Nibbles};
 use super::portable::Portable;
 use super::shuffle::{self, Vector};
+use super::{Frame, Kernel};
 use crate::ca::lanes::{Column, LIVE};
 
 pub struct Neon;
@@ -16,13 +16,7 @@ impl Kernel for Neon {
         "neon"
     }
 
-    fn step(
-        &self,
-        rule: &Lookup,
-        blocks: &mut [Column],
-        frame: &Frame,
-        steps: u64,
-    ) {
+    fn step(&self, rule: &Lookup, blocks: &mut [Column], frame: &Frame, steps: u64) {
         shuffle::step::<Pair>(rule, blocks, frame, steps);
     }
 

@@ -1,6 +1,6 @@
 //! Plain table lookups, for processors with no byte shuffle that we use.
 
-use super::{Kernel, Lookup, STAY, Frame};
+use super::{Frame, Kernel, Lookup, STAY};
 use crate::ca::lanes::{Column, LANES, LIVE};
 
 pub struct Portable;
@@ -10,20 +10,14 @@ impl Kernel for Portable {
         "portable"
     }
 
-    fn step(
-        &self,
-        rule: &Lookup,
-        blocks: &mut [Column],
-        frame: &Frame,
-        steps: u64,
-    ) {
+    fn step(&self, rule: &Lookup, blocks: &mut [Column], frame: &Frame, steps: u64) {
         let radius = rule.table.len().ilog2() as usize / 2;
         let unread = frame.reach - radius;
         // Repeated to the largest size, so that older cells in an index do no harm.
         let table: [u8; 2048] =
             std::array::from_fn(|i| rule.table[i & (rule.table.len() - 1)] * LIVE);
         let sweep = |block: &mut [Column]| {
- frame.refresh_ghosts(block);
+            frame.refresh_ghosts(block);
             let block = &mut block[unread..frame.width - unread];
             let mut indices = [0u16; LANES];
             for i in 0..block.len() {

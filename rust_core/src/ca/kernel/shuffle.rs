@@ -3,8 +3,8 @@
 use std::array::from_fn;
 use std::mem::take;
 
-use super::lookup::{Lookup, Nibbles};
 use super::Frame;
+use super::lookup::{Lookup, Nibbles};
 use crate::ca::lanes::Column;
 
 /// 32 bytes. Implementations are private to the kernel that has checked for their instructions.

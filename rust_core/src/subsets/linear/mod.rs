@@ -86,8 +86,10 @@ impl Linear {
                 problem.demands,
             )?;
         }
-                let outputs = problem.targets.by_column.ncols();
-        let mut weights = Mat::from_fn(columns.len(), outputs, |i, k| problem.targets.by_column[(columns[i], k)]);
+        let outputs = problem.targets.by_column.ncols();
+        let mut weights = Mat::from_fn(columns.len(), outputs, |i, k| {
+            problem.targets.by_column[(columns[i], k)]
+        });
         solver.solve(weights.as_mut());
         let n = trial.fold.test.len();
         // Not a matrix product: equal rows must get equal scores wherever they stand.
@@ -105,7 +107,11 @@ impl Linear {
         );
         Some(Fitted::new(problem, |contrast, a, b| {
             let (moments, weights) = (contrast.by_column.col_as_slice(a), weights.col_as_slice(b));
-            columns.iter().zip(weights).map(|(&j, weight)| moments[j] * weight).sum()
+            columns
+                .iter()
+                .zip(weights)
+                .map(|(&j, weight)| moments[j] * weight)
+                .sum()
         }))
     }
 }

@@ -89,7 +89,8 @@ impl Problem {
                     .map(|(&row, t)| (column.at(row) - fold.mean[j]) * t)
                     .sum::<f64>()
                     * unit[j]
-            }), by_row
+            }),
+            by_row,
         };
         let mut demands = Demands::default();
         match method {
@@ -100,7 +101,8 @@ impl Problem {
             }
         }
         let mut problem = Self {
-            targets: contrast(targets), midpoints: contrast(midpoints),
+            targets: contrast(targets),
+            midpoints: contrast(midpoints),
             test: data.centred_test_rows(fold, &unit),
             gram: None,
             groups,
@@ -112,10 +114,18 @@ impl Problem {
         if keep_gram {
             let all: Vec<_> = (0..data.n_columns).collect();
             let gram = problem.gram_of(data, fold, &all, crew)?;
-            let varying: Vec<_> = all.into_iter().filter(|&j| problem.unit[j] != 0.0).collect();
-            let strict = Demands { nullity: 0, ..demands };
+            let varying: Vec<_> = all
+                .into_iter()
+                .filter(|&j| problem.unit[j] != 0.0)
+                .collect();
+            let strict = Demands {
+                nullity: 0,
+                ..demands
+            };
             problem.demands.proven = (1..rows.len()).contains(&varying.len())
-                && Solver::default().factor(gram.as_ref(), &varying, strict).is_some();
+                && Solver::default()
+                    .factor(gram.as_ref(), &varying, strict)
+                    .is_some();
             problem.gram = Some(gram);
         }
         Ok(problem)

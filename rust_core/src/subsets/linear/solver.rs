@@ -71,7 +71,7 @@ impl Solver {
         }
         self.signs.resize(n, 1);
         let marking = LdltRegularization {
- dynamic_regularization_signs: Some(&self.signs),
+            dynamic_regularization_signs: Some(&self.signs),
             dynamic_regularization_delta: MARK,
             dynamic_regularization_epsilon: DEPENDENT,
         };
@@ -86,8 +86,8 @@ impl Solver {
         .ok()?;
         self.find_null_space(demands.nullity)?;
         if demands.proven {
- return Some(());
-}
+            return Some(());
+        }
 
         let (least, most) = diagonal()
             .filter(|&d| d > 0.0)
@@ -150,9 +150,14 @@ impl Solver {
     fn solve_scaled(&self, b: ColMut<f64>) {
         let mut b = b.as_mat_mut();
         solve_unit_lower_triangular_in_place(self.lower(), b.as_mut(), Par::Seq);
-        for (b, pivot) in b.as_mut().col_mut(0).iter_mut().zip(self.lower().diagonal().column_vector().iter()) {
- *b /= pivot;
-}
+        for (b, pivot) in b
+            .as_mut()
+            .col_mut(0)
+            .iter_mut()
+            .zip(self.lower().diagonal().column_vector().iter())
+        {
+            *b /= pivot;
+        }
         solve_unit_upper_triangular_in_place(self.lower().transpose(), b, Par::Seq);
     }
 

@@ -119,7 +119,9 @@ impl Linear {
                 *score = value - at_mean;
             }
         }
-        Some(Fitted::new(problem, |contrast, a, b| contrast.by_row.col(a).transpose() * on_train.col(b)))
+        Some(Fitted::new(problem, |contrast, a, b| {
+            contrast.by_row.col(a).transpose() * on_train.col(b)
+        }))
     }
 }
 

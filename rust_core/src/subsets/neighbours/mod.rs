@@ -70,7 +70,10 @@ impl Neighbours {
         scratch: &mut Scratch,
         out: &mut [f64],
     ) -> Option<()> {
-        let (fold, extent) = (trial.fold, &self.extents[trial.data.model_fold(trial.index)]);
+        let (fold, extent) = (
+            trial.fold,
+            &self.extents[trial.data.model_fold(trial.index)],
+        );
         let widest: f64 = trial.columns.iter().map(|&j| extent.columns[j]).sum();
         let longest = widest.min(extent.whole).sqrt();
         let in_range = longest == 0.0 || (1e-100..1e100).contains(&longest);
@@ -178,7 +181,13 @@ impl Neighbours {
         let square = |&j: &usize| {
             let filled = |cell: f64| if cell.is_nan() { fill[j] } else { cell };
             let gap = a[j] - b[j];
-            (scale[j] * if gap.is_nan() { filled(a[j]) - filled(b[j]) } else { gap }).powi(2)
+            (scale[j]
+                * if gap.is_nan() {
+                    filled(a[j]) - filled(b[j])
+                } else {
+                    gap
+                })
+            .powi(2)
         };
         trial.columns.iter().map(square).sum()
     }

@@ -5,8 +5,8 @@
 
 use pulp::cast;
 
-use crate::subsets::{Fold, Trial};
 use crate::subsets::folds::{Column, ROW_BLOCK};
+use crate::subsets::{Fold, Trial};
 
 pub const QUERIES: usize = 16;
 pub const SKIP: i32 = -4;
@@ -121,8 +121,13 @@ impl Screen {
         }
         let (n_pairs, norms, train) = (self.n_pairs, &self.norms, &trial.fold.train);
         self.train.clear();
-        self.train.extend(train.iter().map(|&row| (place(row, n_pairs), norms[row as usize] / 2)));
-        self.train.resize(train.len().next_multiple_of(ROWS), (0, 3 << 29));
+        self.train.extend(
+            train
+                .iter()
+                .map(|&row| (place(row, n_pairs), norms[row as usize] / 2)),
+        );
+        self.train
+            .resize(train.len().next_multiple_of(ROWS), (0, 3 << 29));
         self.scores.resize(self.train.len(), Line::default());
     }
 
@@ -141,7 +146,11 @@ impl Screen {
         for (pair, columns) in trial.columns.chunks(2).enumerate() {
             let (j, k) = (columns[0], columns[columns.len() - 1]);
             let a = (data.column(fold, j), fold.mean[j], fold.scale[j] * per_step);
-            let b = (data.column(fold, k), fold.mean[k], fold.scale[k] * per_step * f64::from(j != k));
+            let b = (
+                data.column(fold, k),
+                fold.mean[k],
+                fold.scale[k] * per_step * f64::from(j != k),
+            );
             round_pair(a, b, &mut self.pairs, &mut self.norms);
             let blocks = self.grid.as_chunks_mut::<ROW_BLOCK>().0;
             for (block, pairs) in self.pairs.as_chunks().0.iter().enumerate() {
@@ -171,8 +180,16 @@ impl Screen {
         let n_groups = (4 * k).next_power_of_two();
         self.minima.clear();
         self.minima.resize(n_groups, Line([i32::MAX; QUERIES]));
-        let (queries, minima) = (&self.queries[..n_pairs], self.minima.as_chunks_mut::<ROWS>().0);
-        let chunks = self.train.as_chunks::<ROWS>().0.iter().zip(self.scores.as_chunks_mut::<ROWS>().0);
+        let (queries, minima) = (
+            &self.queries[..n_pairs],
+            self.minima.as_chunks_mut::<ROWS>().0,
+        );
+        let chunks = self
+            .train
+            .as_chunks::<ROWS>()
+            .0
+            .iter()
+            .zip(self.scores.as_chunks_mut::<ROWS>().0);
         for (chunk, (rows, scores)) in chunks.enumerate() {
             let mut sums: [S::Sums; ROWS] = [cast([0; QUERIES]); ROWS];
             let mut row_cells = [cells(0); ROWS];
@@ -228,7 +245,12 @@ impl Screen {
     /// Lists for each query the `(distance, place)` of the training rows within its limit, in
     /// order. A limit of `SKIP` lists none.
     #[inline(always)]
-    pub fn gather<S: Simd>(&mut self, simd: S, limits: &Lanes, lists: &mut [Vec<(i32, u32)>; QUERIES]) {
+    pub fn gather<S: Simd>(
+        &mut self,
+        simd: S,
+        limits: &Lanes,
+        lists: &mut [Vec<(i32, u32)>; QUERIES],
+    ) {
         let limits = std::array::from_fn(|lane| (limits[lane] - self.query_norms[lane]) >> 1);
         self.hits.resize(self.scores.len(), (0, 0));
         let (hits, mut count) = (&mut self.hits[..], 0);
@@ -258,7 +280,8 @@ type Axis<'a> = (Column<'a>, f64, f64);
 
 #[inline(always)]
 fn round_pair(a: Axis, b: Axis, pairs: &mut [i32], norms: &mut [i32]) {
-    let on_grid = |(column, mean, unit): Axis, cell| round((column.filled(cell) - mean) * unit) as i32;
+    let on_grid =
+        |(column, mean, unit): Axis, cell| round((column.filled(cell) - mean) * unit) as i32;
     for ((pair, &x), &y) in pairs.iter_mut().zip(a.0.cells).zip(b.0.cells) {
         *pair = on_grid(a, x) & 0xffff | on_grid(b, y) << 16;
     }

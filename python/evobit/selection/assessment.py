@@ -27,7 +27,7 @@ _UNSTABLE = 0.4  # "poor" on Nogueira, Sechidis and Brown's scale
 
 
 def stability(masks: ArrayLike) -> float:
-    """Nogueira's index of a set of selections: 1 if they are all equal, about 0 if they are chance."""
+    """Nogueira's index of some selections: 1 if they are all equal, about 0 for chance."""
     chosen = _checks.bits("masks", masks, "(n_selections, n_features)", (2,))
     _checks.integer("the number of masks", len(chosen), 2)
     by_chance = chosen.mean() * (1 - chosen.mean())
@@ -91,7 +91,10 @@ class Report:
 
     @property
     def _no_signal(self) -> bool:
-        return bool(np.isfinite(self.guessing_scores).all()) and self._against(self.guessing_scores) <= 0
+        return (
+            bool(np.isfinite(self.guessing_scores).all())
+            and self._against(self.guessing_scores) <= 0
+        )
 
     @property
     def verdict(self) -> str:
@@ -104,7 +107,7 @@ class Report:
         elif self._against(self.all_features_scores) < 0:
             first = "Selection did not help: it scores reliably worse than all features."
         else:
-            first = "Selection did not help the score: its difference from all features is within the noise."
+            first = "Selection did not help the score: it is within noise of all features."
         if self._against(self.random_subset_scores) <= 0 and not self.supports.all():
             first += " It is not reliably better than random subsets of the same size."
         if self.stability < _UNSTABLE:
@@ -122,8 +125,13 @@ class Report:
         lines = [f"Held-out {self.metric} over {len(self.scores)} outer folds"]
         lines += [f"{'':16}{'mean':>10}{'sd':>10}{'features':>10}"]
         lines += [f"{name:16}{s.mean():#10.4g}{s.std(ddof=1):#10.2g}{n:>10}" for name, s, n in rows]
-        often = np.argsort(-self.frequency, kind="stable")[: min(8, np.count_nonzero(self.frequency))]
-        lines += ["Chosen most: " + ", ".join(f"{self.feature_names[i]} ({self.frequency[i]:.0%})" for i in often)]
+        often = np.argsort(-self.frequency, kind="stable")[
+            : min(8, np.count_nonzero(self.frequency))
+        ]
+        lines += [
+            "Chosen most: "
+            + ", ".join(f"{self.feature_names[i]} ({self.frequency[i]:.0%})" for i in often)
+        ]
         lines += [f"Stability: {self.stability:.2f} (1 is always the same choice, 0 is chance)"]
         return "\n".join([*lines, self.verdict])
 
@@ -154,8 +162,10 @@ def assess(
     """
     if not isinstance(selector, GeneticSelector):
         raise TypeError(f"selector must be a GeneticSelector, not {selector!r}")
-    if not (selector.cv is None or isinstance(selector.cv, Integral) or hasattr(selector.cv, "split")):
-        raise ValueError("selector.cv must be an integer or a splitter: fixed splits do not fit inside outer folds")
+    if not (
+        selector.cv is None or isinstance(selector.cv, Integral) or hasattr(selector.cv, "split")
+    ):
+        raise ValueError("selector.cv must be an integer or a splitter, to fit inside outer folds")
     seed, classify = seed_from(random_state), is_classifier(selector.estimator)
     data = Dataset.of(X, y, groups, sample_weight)
     splits = make_splits(cv, data, classify=classify, seed=derive(seed, "outer folds"))
@@ -172,13 +182,21 @@ def assess(
             callback(len(folds))
     names = X.columns if hasattr(X, "columns") else [f"x{i}" for i in range(data.X.shape[1])]
     usual = "accuracy" if classify else "R2"
-    metric = selector.scoring if isinstance(selector.scoring, str) else "score" if selector.scoring else usual
+    metric = (
+        selector.scoring
+        if isinstance(selector.scoring, str)
+        else "score"
+        if selector.scoring
+        else usual
+    )
     overlap = float(np.mean([len(test) / len(train) for train, test in splits]))
     scores = np.array([fold.scores for fold in folds]).T
     if np.isnan(scores[0]).any():
         raise ValueError("scoring gives NaN on an outer fold; if a class is rare, lower cv")
     supports = np.array([fold.support for fold in folds])
-    return Report(scores[0], scores[1], scores[2], scores[3], supports, np.asarray(names), metric, overlap)
+    return Report(
+        scores[0], scores[1], scores[2], scores[3], supports, np.asarray(names), metric, overlap
+    )
 
 
 class _Fold(NamedTuple):
@@ -193,8 +211,16 @@ def _outer_fold(split: Split, template: GeneticSelector, data: Dataset, seed: in
     test = np.sort(rng.permutation(split[1])[:_MOST_TEST_ROWS])
     whole = {} if data.sample_weight is None else {"sample_weight": data.sample_weight}
     fit_weight, score_weight = route_weights(selector.estimator, selector.scoring, whole)
-    options: dict[str, Any] = {"cv": [(split[0], test)], "scoring": selector.scoring, "n_jobs": selector.n_jobs}
-    options |= {"sample_weight": fit_weight, "score_weight": score_weight, "random_state": selector.seed_}
+    options: dict[str, Any] = {
+        "cv": [(split[0], test)],
+        "scoring": selector.scoring,
+        "n_jobs": selector.n_jobs,
+    }
+    options |= {
+        "sample_weight": fit_weight,
+        "score_weight": score_weight,
+        "random_state": selector.seed_,
+    }
     evaluator = SubsetEvaluator(selector.estimator, data.X, data.y, **options)
     dummy = DummyClassifier() if is_classifier(selector.estimator) else DummyRegressor()
     support, everything = selector.support_, np.ones_like(selector.support_)

@@ -1,0 +1,142 @@
+"""Whole `GeneticSelector.fit` calls.
+
+python benchmarks/fits.py peer DATA    beside sklearn-genetic-opt 0.14 (needs Python 3.12)
+python benchmarks/fits.py threads DATA
+python benchmarks/fits.py large        long and wide tables, with peak memory
+python benchmarks/fits.py rows         ways to pick a long table's rows
+"""
+
+import sys
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import suite
+from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import StratifiedKFold
+from sklearn.neighbors import KNeighborsClassifier
+from threadpoolctl import threadpool_limits
+from timing import apart, header, machine, race, row, seconds, spread
+
+from evobit import GeneticSelector
+from evobit.ga.operators import keys
+from evobit.selection import Auto
+
+KNN = suite.prepared(KNeighborsClassifier())
+PLANTED = 6
+
+
+def scaled(folder, name):
+    X, y, _ = suite.load(Path(folder), name)
+    return suite.prepared("passthrough").fit_transform(X), y
+
+
+def our_rate(X, y, strategy, seed):
+    """Distinct subsets a second. One that is scored on several sets of folds counts once."""
+    states = []
+    selector = GeneticSelector(
+        KNeighborsClassifier(), strategy=strategy, n_jobs=1, random_state=seed
+    )
+    taken = seconds(lambda: selector.set_params(callbacks=states.append).fit(X, y))
+    return len({key for state in states for key in keys(state.population)}) / taken
+
+
+def peer_rate(X, y, seed):
+    from sklearn_genetic import GAFeatureSelectionCV
+
+    folds = []  # it keeps a cache, so each call is one fold of a distinct subset
+
+    def accuracy(model, rows, truth):
+        folds.append(None)
+        return model.score(rows, truth)
+
+    cv = StratifiedKFold(5, shuffle=True, random_state=seed)
+    search = GAFeatureSelectionCV(
+        KNeighborsClassifier(),
+        cv=cv,
+        scoring=accuracy,
+        population_size=20,
+        generations=1,
+        verbose=False,
+        random_state=seed,
+    )
+    taken = seconds(lambda: search.fit(X, y))
+    return len(folds) / 5 / taken
+
+
+def peer(folder):
+    header("data", "auto", "voting")
+    table = []
+    for name in suite.NAMES:
+        X, y = scaled(folder, name)
+        rounds = [(peer_rate(X, y, seed), seed) for seed in range(2)]
+        table.append(
+            [[our_rate(X, y, s, seed) / rate for rate, seed in rounds] for s in ("auto", "voting")]
+        )
+        row(name, *map(spread, table[-1]))
+    row("geometric mean", *map(spread, np.exp(np.log(table).mean(axis=0))))
+
+
+def threads(folder):
+    header("data", "two threads against one")
+    for name, n_generations in [("sonar", 30), ("arrhythmia", 30), ("spambase", 6), ("madelon", 6)]:
+        fits = [
+            GeneticSelector(
+                KNeighborsClassifier(), n_generations=n_generations, n_jobs=n, random_state=0
+            )
+            for n in (1, 2)
+        ]
+        times = race(*(partial(selector.fit, *scaled(folder, name)) for selector in fits), rounds=2)
+        row(name, spread(times[:, 0] / times[:, 1]))
+
+
+def planted(n_rows, n_features, seed, weights=(1, 1, 1, 1)):
+    """Four columns add up, two more matter only together, and the rest is noise."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, n_features))
+    signal = X[:, :4] @ weights + 1.5 * X[:, 4] * X[:, 5] + rng.normal(size=n_rows) / 2
+    return X, signal > 0
+
+
+def found(selector):
+    return int(selector.support_[:PLANTED].sum()), int(selector.support_[PLANTED:].sum())
+
+
+def large():
+    header("table", "model", "seconds", "peak MB", f"of {PLANTED} planted", "others")
+
+    def fit(shape, model):
+        X, y = planted(*shape, seed=1)
+        selector = GeneticSelector(model, random_state=0)
+        return seconds(lambda: selector.fit(X, y)), *found(selector)
+
+    for shape in [(20_000, 100), (200, 20_000), (200_000, 50)]:
+        for name, model in [("k-NN", KNN), ("ridge", suite.prepared(RidgeClassifier()))]:
+            (taken, *counts), peak = apart(partial(fit, shape, model))
+            row("{:,} x {:,}".format(*shape), name, f"{taken:.1f}", peak, *counts)
+
+
+def rows():
+    header("rows", "held-out accuracy (range)", f"of {PLANTED} planted", "others", "seconds")
+    for method in ("random", "pca-rank", "pca-kmeans"):
+        results = []
+        for seed in range(5):
+            X, y = planted(50_000, 40, seed, weights=(1, 0.7, 0.5, 0.3))
+            strategy = Auto(rows=method, max_rows=500, confirm_rows=4000)
+            selector = GeneticSelector(KNN, strategy=strategy, n_generations=12, random_state=seed)
+            taken = seconds(partial(selector.fit, X[10_000:], y[10_000:]))
+            results.append((selector.score(X[:10_000], y[:10_000]), *found(selector), taken))
+        scores, *others = np.array(results).T
+        row(
+            method,
+            f"{scores.mean():.3f} ({scores.min():.3f}-{scores.max():.3f})",
+            *(f"{x.mean():.1f}" for x in others),
+        )
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    print(machine())
+    with threadpool_limits(1):
+        {"peer": peer, "threads": threads, "large": large, "rows": rows}[sys.argv[1]](*sys.argv[2:])
