@@ -52,6 +52,11 @@ def metric(model):
     return "accuracy" if is_classifier(model) else "r2"
 
 
+def filled(X):
+    """For the peers that refuse NaN, whatever the estimator takes."""
+    return np.where(np.isnan(X), np.nanmedian(X, axis=0), X)
+
+
 def all_features(model, data, seconds, seed):
     return np.ones(data.X.shape[1], bool)
 
@@ -88,8 +93,7 @@ def genetic_opt(model, data, seconds, seed):
         verbose=False,
         random_state=seed,
     )
-    filled = np.where(np.isnan(data.X), np.nanmedian(data.X, axis=0), data.X)  # it refuses NaN
-    return search.fit(filled, data.y, callbacks=[TimerStopping(seconds)]).support_
+    return search.fit(filled(data.X), data.y, callbacks=[TimerStopping(seconds)]).support_
 
 
 def forward(model, data, seconds, seed):
@@ -102,7 +106,7 @@ def forward(model, data, seconds, seed):
 
     search = SequentialFeatureSelector(model, tol=1e-9, scoring=score, cv=folds(model, data, seed))
     try:
-        return search.fit(data.X, data.y).support_
+        return search.fit(filled(data.X), data.y).support_
     except SystemExit:
         return None
 

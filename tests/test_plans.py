@@ -27,12 +27,6 @@ def test_the_two_distributions():
     assert (unbiased.mean(), unbiased.std()) == pytest.approx((0.5, 0.041), abs=0.002)
 
 
-def test_exact_counts_favour_no_cell():
-    starts = plans.with_counts(np.full(20_000, 3), 10, np.random.default_rng(0))
-    assert set(starts.sum(axis=1)) == {3}
-    assert starts.mean(axis=0) == pytest.approx(0.3, abs=0.015)
-
-
 @pytest.mark.parametrize("distribution", plans.DISTRIBUTIONS)
 def test_model_one_is_true_pca(distribution):
     pools = ca.make_plan(n_states=3000, distribution=distribution, random_state=0).reshape(

@@ -13,7 +13,6 @@ from evobit._random import seed_from, stream
 from evobit._types import Floats, Seed
 from evobit.ca.batch import Batch, check_cells
 from evobit.ca.evaluator import Evaluator, fresh_starts
-from evobit.ca.plans import with_counts
 from evobit.ca.rule import Automaton
 from evobit.ca.tasks import Task
 from evobit.ga import OutOfTime, Pace
@@ -172,10 +171,14 @@ def accuracy_by_density(
         )
         counts = np.union1d(minorities, n_cells - minorities).astype(int)
     counts = counts[2 * counts != n_cells]
-    rng = stream(seed_from(random_state), "profile")
+    # One shuffle of the cells serves every count, which also makes the curve smoother.
+    places = np.arange(n_cells, dtype=np.min_scalar_type(n_cells))
+    places = stream(seed_from(random_state), "profile").permuted(
+        np.tile(places, (n_states, 1)), axis=1
+    )
     points = []
     for count in counts:
-        solved = evaluator.solved(batch, with_counts(np.full(n_states, count), n_cells, rng))
+        solved = evaluator.solved(batch, places < int(count))
         point = Accuracy.of(int(solved.sum()), n_states)
         points.append((point.mean, point.low, point.high))
     return DensityProfile(counts / n_cells, *np.array(points).T)

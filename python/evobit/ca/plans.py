@@ -83,15 +83,3 @@ def with_densities(densities: Floats, n_cells: int, rng: Generator) -> Bits:
     if n_cells % 2 == 0 and (tied := starts.sum(axis=1, dtype=np.uint32) == n_cells // 2).any():
         starts[tied] = with_densities(densities[tied], n_cells, rng)
     return starts
-
-
-def with_counts(counts: Indices, n_cells: int, rng: Generator) -> Bits:
-    """A start for each count, with exactly that many 1s."""
-    starts = with_densities(counts / n_cells, n_cells, rng)
-    excess = starts.sum(axis=1, dtype=np.int32) - counts
-    # Mending a near miss, at places that all have an equal chance, is faster than a shuffle.
-    while (rows := np.flatnonzero(excess)).size:
-        cells, surplus = rng.integers(n_cells, size=len(rows)), excess[rows] > 0
-        excess[rows] -= starts[rows, cells].astype(np.int32) - ~surplus
-        starts[rows, cells] = ~surplus
-    return starts

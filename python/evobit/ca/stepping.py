@@ -74,7 +74,7 @@ def spacetime(
     start = check_states(_checks.bits("state", state, "(n_cells,)", (1,)))[0]
     batch = Batch.of_one(rule, steps, len(start))
     shape = (int(batch.steps.sum()) + 1, len(start))
-    _checks.require_memory(f"a diagram of {shape[0] - 1:,} steps", *shape)
+    _checks.require_memory(f"a diagram of {shape[0] - 1:,} steps", shape[0] + 64, shape[1])
     history = np.empty(shape, np.uint8)
     history[0] = start
     native(batch, boundary, backend, n_jobs).spacetime(history)

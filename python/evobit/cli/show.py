@@ -49,7 +49,6 @@ def show(
     import numpy as np
 
     from evobit import _checks, ca
-    from evobit.ca.plans import with_counts
 
     automaton = parse_rule(rule, radius)
     if out and out.suffix.lower() not in (".png", ".svg"):
@@ -61,13 +60,11 @@ def show(
         "cells times steps", n_cells * (1 + (n_cells if steps is None else steps)), 1, 10**8
     )
     if start is None:
-        state = with_counts(
-            np.array([round(density * n_cells)]), n_cells, np.random.default_rng(random_state)
-        )[0]
+        state = np.random.default_rng(random_state).permutation(n_cells) < round(density * n_cells)
     elif start == "single":
-        state = (np.arange(n_cells) == n_cells // 2).astype(np.uint8)
+        state = np.arange(n_cells) == n_cells // 2
     elif start and not start.strip("01"):
-        state = np.array(list(start), np.uint8)
+        state = np.array(list(start)) == "1"
     else:
         raise ValueError(f"--start must be 0s and 1s, or 'single'; not {start!r}")
     steps = getattr(automaton, "steps", len(state)) if steps is None else steps

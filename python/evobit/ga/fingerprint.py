@@ -47,7 +47,7 @@ def _parts(value: Any) -> list[object]:
     if isinstance(value, list | tuple):
         return list(value)
     if isinstance(value, Mapping):
-        return sorted(value.items(), key=lambda item: str(item[0]))
+        return [(key, value[key]) for key in sorted(value, key=str)]
     if isinstance(value, set | frozenset):
         return sorted(value, key=repr)
     if isinstance(value, ModuleType):
@@ -66,7 +66,7 @@ def _parts(value: Any) -> list[object]:
         matrix = value.tocoo()
         return [matrix.shape, matrix.row, matrix.col, matrix.data]
     try:
-        recipe: Any = value.__reduce_ex__(4)
+        recipe = value.__reduce_ex__(4)
     except TypeError:  # a lock, an open file: nothing that shapes a result
         return [type(value)]
     return [recipe] if isinstance(recipe, str) else [type(value), *recipe[1:3]]

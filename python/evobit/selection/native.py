@@ -132,7 +132,7 @@ class Numeric:
         order = order[used[order]]
         y = y[order]
         labels: list[object] = []
-        if classify and type_of_target(y) in ("binary", "multiclass"):
+        if classify and (y.dtype.kind in "biuU" or type_of_target(y) in ("binary", "multiclass")):
             unique, y = np.unique(y, return_inverse=True)
             labels = unique.tolist()
         elif classify or y.dtype.kind not in "biuf" or not np.isfinite(y).all():

@@ -21,44 +21,41 @@ class Draws:
     def __init__(self, data: Dataset, n_folds: int, classify: bool, seed: int) -> None:
         self._data, self._n_folds, self._classify, self._seed = data, n_folds, classify, seed
         self.all_rows = np.arange(len(data.y))
+        by_class = classify and data.y.ndim == 1
+        self._classes = np.unique(data.y, return_inverse=True)[1] if by_class else 0 * self.all_rows
 
     def sample(self, rows: Indices, count: int, method: str, draw: int) -> Indices:
-        by_class, rng = self._classify and self._data.y.ndim == 1, stream(self._seed, "rows", draw)
-        return sample_rows(self._data, rows, count, by_class=by_class, method=method, rng=rng)
+        """About `count` of `rows`, ascending, with each class in its own proportion."""
+        if len(rows) <= count:
+            return rows
+        rng, classes, picked = stream(self._seed, "rows", draw), self._classes[rows], []
+        for members in np.split(
+            rows[classes.argsort(kind="stable")], np.bincount(classes).cumsum()[:-1]
+        ):
+            share = min(len(members), max(_RAREST, round(count * len(members) / len(rows))))
+            picked.append(_pick(self._data, members, share, method, rng))
+        return np.unique(np.concatenate(picked)).astype(np.intp)
 
     def splits(self, rows: Indices, draw: int, n_folds: int | None = None) -> list[Split]:
-        labels, n_folds = self._data.labels(rows), n_folds or self._n_folds
+        n_folds = n_folds or self._n_folds
+        if draw and self._data.groups is None:
+            # Dealt like cards, class by class: scikit-learn's splitters take 30 times as long.
+            order = stream(self._seed, "folds", draw).permutation(len(rows))
+            hands = order[self._classes[rows[order]].argsort(kind="stable")].argsort() % n_folds
+            return [(rows[hands != hand], rows[hands == hand]) for hand in range(n_folds)]
+        labels = self._data.labels(rows)
         drawn = make_splits(n_folds, labels, classify=self._classify, seed=self._seed, draw=draw)
         return [(rows[train], rows[test]) for train, test in drawn]
 
     def bags(self, count: int) -> list[Indices]:
         """Four fifths of the rows for each island, if they can spare a fifth."""
-        y, groups = self._data.y, self._data.groups
-        counts = [len(y) // 4] + ([] if groups is None else [len(np.unique(groups))])
-        if self._classify and y.ndim == 1:
-            counts.append(np.unique(y, return_counts=True)[1].min())
+        groups = self._data.groups
+        counts = [len(self.all_rows) // 4, np.bincount(self._classes).min()]
+        counts += [] if groups is None else [len(np.unique(groups))]
         if count == 1 or min(counts) < 2 * max(5, self._n_folds):
             return [self.all_rows] * count
         drawn = [self.splits(self.all_rows, 1000 + i, 5) for i in range(-(-count // 5))]
         return [drawn[i // 5][i % len(drawn[i // 5])][0] for i in range(count)]
-
-
-def sample_rows(
-    data: Dataset, rows: Indices, count: int, *, by_class: bool, method: str, rng: Generator
-) -> Indices:
-    """About `count` of `rows`, ascending, with each class in its own proportion."""
-    if len(rows) <= count:
-        return rows
-    classes = (
-        np.unique(data.y[rows], return_inverse=True)[1] if by_class else np.zeros(len(rows), int)
-    )
-    picked = []
-    for members in np.split(
-        rows[classes.argsort(kind="stable")], np.bincount(classes).cumsum()[:-1]
-    ):
-        share = min(len(members), max(_RAREST, round(count * len(members) / len(rows))))
-        picked.append(_pick(data, members, share, method, rng))
-    return np.unique(np.concatenate(picked)).astype(np.intp)
 
 
 def _pick(data: Dataset, rows: Indices, count: int, method: str, rng: Generator) -> Indices:

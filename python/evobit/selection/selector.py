@@ -12,6 +12,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.metrics import check_scoring
 from sklearn.utils import column_or_1d, get_tags
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evobit import _checks, ga
@@ -161,6 +162,8 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         if np.asarray(y).shape[1:] == (1,) and not get_tags(self).target_tags.multi_output:
             y = column_or_1d(y, warn=True)
         data = Dataset.of(self._validate(X, reset=True), y, groups, *weights)
+        if is_classifier(self.estimator):
+            check_classification_targets(data.y)
         strategy, space = self._strategy(), self._space(data)
         initial = (
             None

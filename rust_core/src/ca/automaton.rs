@@ -75,6 +75,12 @@ impl<'a> Automaton<'a> {
         busy.map(|&(table, steps)| (Lookup::new(table), steps))
     }
 
+    /// Each phase that has steps, as an automaton of its own.
+    pub fn phases(&self) -> impl Iterator<Item = Self> {
+        let busy = self.phases.iter().filter(|(_, steps)| *steps > 0);
+        busy.map(|&phase| Self::new(vec![phase], self.boundary, self.backend))
+    }
+
     /// The part of the run that starts after `from` steps and takes at most `steps`.
     pub fn slice(&self, from: u64, steps: u64) -> Self {
         let mut part = self.clone();

@@ -20,6 +20,11 @@ pub static SPREAD: [u64; 256] = {
     table
 };
 
+/// Bit `i` is the low bit of byte `i`: the inverse of `SPREAD`.
+pub fn gather(bytes: u64) -> u8 {
+    ((bytes & 0x0101_0101_0101_0101).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+}
+
 /// Transposes up to 32 rows into columns, eight cells of eight rows at a time.
 pub fn pack(rows: &[u8], columns: &mut [Column]) {
     let n_cells = columns.len();
@@ -49,9 +54,7 @@ pub fn unpack(columns: &[Column], ids: &[u32], rows: &mut [u8]) {
     let mut bits = vec![0; n_cells];
     for (group, ids) in ids.chunks(8).enumerate() {
         for (bits, column) in bits.iter_mut().zip(columns) {
-            let lanes = u64::from_le_bytes(column.0.as_chunks().0[group]) / LIVE as u64;
-            // The product gathers the low bit of each byte in its top byte.
-            *bits = (lanes.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+            *bits = gather(u64::from_le_bytes(column.0.as_chunks().0[group]) / LIVE as u64);
         }
         for (lane, &id) in ids.iter().enumerate() {
             for (cell, bits) in rows[id as usize * n_cells..].iter_mut().zip(&bits) {

@@ -41,10 +41,39 @@ pub fn spacetime(
     n_cells: usize,
     crew: &Crew,
 ) -> Result<()> {
-    for step in 0..automaton.steps() {
-        let (past, future) = history[step as usize * n_cells..].split_at_mut(n_cells);
-        let job = (&automaton.slice(step, 1), &*past, &mut future[..n_cells]);
-        run_each([job].into_iter(), n_cells, crew)?;
+    let mut rest = history;
+    for phase in automaton.phases() {
+        // One ring would fill one lane, so first leap ahead to rings spread over the run, and
+        // then step those together.
+        let steps = phase.steps() as usize;
+        let span = steps.div_ceil(LANES);
+        let (leap, step) = (phase.encore(span as u64), phase.encore(1));
+        let mut rings = rest[..n_cells].repeat(steps.div_ceil(span));
+        for first in (n_cells..rings.len()).step_by(n_cells) {
+            let (before, after) = rings[first - n_cells..].split_at_mut(n_cells);
+            run_each(
+                [(&leap, &*before, &mut after[..n_cells])].into_iter(),
+                n_cells,
+                crew,
+            )?;
+        }
+        let mut next = rings.clone();
+        for row in 1..=span {
+            run_each(
+                [(&step, &rings[..], &mut next[..])].into_iter(),
+                n_cells,
+                crew,
+            )?;
+            std::mem::swap(&mut rings, &mut next);
+            let rows = rest
+                .chunks_mut(n_cells)
+                .take(steps + 1)
+                .skip(row)
+                .step_by(span);
+            rows.zip(rings.chunks(n_cells))
+                .for_each(|(row, ring)| row.copy_from_slice(ring));
+        }
+        rest = &mut rest[steps * n_cells..];
     }
     Ok(())
 }

@@ -6,7 +6,7 @@
 
 use std::array::from_fn;
 
-use crate::ca::lanes::LIVE;
+use crate::ca::lanes::{LIVE, gather};
 
 pub type Nibbles = [u8; 16];
 
@@ -34,6 +34,11 @@ impl<'a> Lookup<'a> {
         match table.len() {
             8 => lookup.rows[0] = from_fn(|window| table[mirror(window) & 7] * LIVE),
             32 => lookup.rows[0] = rows(|cells| table[cells >> 1 & 31]),
+            128 => {
+                let eights = table.as_chunks().0;
+                lookup.rows[0] =
+                    from_fn(|window| gather(u64::from_le_bytes(eights[mirror(window)])));
+            }
             size => {
                 let choices = size / 128;
                 for choice in 0..choices {
@@ -53,18 +58,13 @@ impl<'a> Lookup<'a> {
         let (mut rows, mut masks) = (self.rows[0], self.masks);
         for middle in 0..2 {
             let by_row: [u8; 8] = from_fn(|left| self.rows[0][left | middle << 3]);
-            let by_column: [u8; 8] = from_fn(|right| {
-                let mask = self.masks[right << 1];
-                bits(|left| by_row[left] & mask != 0)
-            });
-            let by_row: [u8; 8] = from_fn(|left| bits(|right| by_column[right] >> left & 1 == 1));
-            let flipped = || factor(by_column).map(|(columns, rows)| (rows, columns));
+            let flipped = || factor(transpose(by_row)).map(|(columns, rows)| (rows, columns));
             let Some((left, right)) = factor(by_row).or_else(flipped) else {
                 return;
             };
             for i in 0..8 {
                 rows[i | middle << 3] = left[i];
-                masks[i << 1 | middle] = right[i];
+                masks[i << 1 | middle] = right[mirror(i << 1)];
             }
         }
         (self.rows[0], self.masks, self.narrow) = (rows, masks, true);
@@ -79,8 +79,11 @@ fn factor(lines: [u8; 8]) -> Option<([u8; 8], [u8; 8])> {
     // The last line takes over the spare one's bit.
     let squeeze = |set: u8| set & !(1 << spare) & 0x7f | (set >> 7) << spare & 0x7f;
     let a = from_fn(|i| squeeze(if i == spare { parts(i) } else { 1 << i }));
-    let b = from_fn(|j| squeeze(bits(|i| lines[i] >> j & 1 == 1)));
-    Some((a, b))
+    Some((a, transpose(lines).map(squeeze)))
+}
+
+fn transpose(lines: [u8; 8]) -> [u8; 8] {
+    from_fn(|bit| gather(u64::from_le_bytes(lines) >> bit))
 }
 
 fn rows(output: impl Fn(usize) -> u8) -> Nibbles {

@@ -177,24 +177,32 @@ impl Neighbours {
     fn distance(&self, trial: &Trial, a: u32, b: u32) -> f64 {
         let (fold, width) = (trial.fold, trial.data.n_columns);
         let [a, b] = [a, b].map(|row| &self.by_row[row as usize * width..][..width]);
-        let (fill, scale) = (&fold.fill[..width], &fold.scale[..width]);
-        let square = |&j: &usize| {
-            let filled = |cell: f64| if cell.is_nan() { fill[j] } else { cell };
-            let gap = a[j] - b[j];
-            (scale[j]
-                * if gap.is_nan() {
-                    filled(a[j]) - filled(b[j])
-                } else {
-                    gap
-                })
-            .powi(2)
-        };
-        trial.columns.iter().map(square).sum()
+        let scale = &fold.scale[..width];
+        let (fours, rest) = trial.columns.as_chunks::<4>();
+        let square = |j: usize| ((a[j] - b[j]) * scale[j]).powi(2);
+        let sum = fours
+            .iter()
+            .map(|j| (square(j[0]) + square(j[1])) + (square(j[2]) + square(j[3])))
+            .sum::<f64>()
+            + rest.iter().map(|&j| square(j)).sum::<f64>();
+        if !sum.is_nan() {
+            return sum;
+        }
+        let filled = |row: &[f64], j| trial.data.column(fold, j).filled(row[j]);
+        trial
+            .columns
+            .iter()
+            .map(|&j| ((filled(a, j) - filled(b, j)) * scale[j]).powi(2))
+            .sum()
     }
 
     #[inline(always)]
     fn vote(&self, data: &Folds, scratch: &mut Scratch) -> f64 {
         let Scratch { nearest, votes, .. } = scratch;
+        if data.n_classes == 2 && !self.by_distance && data.metric != Metric::RocAuc {
+            let second: f64 = nearest.iter().map(|near| data.y[near.1 as usize]).sum();
+            return f64::from(2.0 * second > self.k as f64);
+        }
         let has_copy = self.by_distance && nearest.iter().any(|near| near.0 == 0.0);
         let ballots = nearest.iter().map(|&(distance, row)| {
             let weight = match self.by_distance {

@@ -22,10 +22,10 @@ pub trait Simd: Copy {
     type Sums: pulp::bytemuck::Pod;
 
     fn run<T>(self, job: impl FnOnce() -> T) -> T;
-    /// Each `i32` is a pair of `i16`s: adds each query's dot product with `pair`.
-    fn add_dots(self, sums: Self::Sums, queries: &Lanes, pair: i32) -> Self::Sums;
-    /// One bit for each lane that exceeds its limit.
-    fn above(self, values: &Lanes, limits: &Lanes) -> u16;
+    /// Each `i32` is a pair of `i16`s: subtracts each query's dot product with `pair`.
+    fn subtract_dots(self, sums: Self::Sums, queries: &Lanes, pair: i32) -> Self::Sums;
+    /// For each lane below its limit, bit `4 * (lane % 8) + 2 * (lane / 8)`.
+    fn below(self, values: &Lanes, limits: &Lanes) -> u32;
 }
 
 #[derive(Clone, Copy)]
@@ -39,13 +39,15 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
-    fn add_dots(self, sums: Lanes, queries: &Lanes, pair: i32) -> Lanes {
-        std::array::from_fn(|i| sums[i] + dot(queries[i], pair))
+    fn subtract_dots(self, sums: Lanes, queries: &Lanes, pair: i32) -> Lanes {
+        std::array::from_fn(|i| sums[i] - dot(queries[i], pair))
     }
 
     #[inline(always)]
-    fn above(self, values: &Lanes, limits: &Lanes) -> u16 {
-        (0..QUERIES).fold(0, |bits, i| bits | u16::from(values[i] > limits[i]) << i)
+    fn below(self, values: &Lanes, limits: &Lanes) -> u32 {
+        (0..QUERIES).fold(0, |bits, i| {
+            bits | u32::from(values[i] < limits[i]) << (4 * (i % 8) + 2 * (i / 8))
+        })
     }
 }
 
@@ -59,22 +61,23 @@ impl Simd for pulp::x86::V3 {
     }
 
     #[inline(always)]
-    fn add_dots(self, sums: Self::Sums, queries: &Lanes, pair: i32) -> Self::Sums {
+    fn subtract_dots(self, sums: Self::Sums, queries: &Lanes, pair: i32) -> Self::Sums {
         let ([low, high], pair): (Self::Sums, _) =
             (cast(*queries), self.avx._mm256_set1_epi32(pair));
         let avx2 = self.avx2;
         [
-            avx2._mm256_add_epi32(sums[0], avx2._mm256_madd_epi16(low, pair)),
-            avx2._mm256_add_epi32(sums[1], avx2._mm256_madd_epi16(high, pair)),
+            avx2._mm256_sub_epi32(sums[0], avx2._mm256_madd_epi16(low, pair)),
+            avx2._mm256_sub_epi32(sums[1], avx2._mm256_madd_epi16(high, pair)),
         ]
     }
 
     #[inline(always)]
-    fn above(self, values: &Lanes, limits: &Lanes) -> u16 {
+    fn below(self, values: &Lanes, limits: &Lanes) -> u32 {
         let (values, limits): (Self::Sums, Self::Sums) = (cast(*values), cast(*limits));
-        let low = cast(self.avx2._mm256_cmpgt_epi32(values[0], limits[0]));
-        let high = cast(self.avx2._mm256_cmpgt_epi32(values[1], limits[1]));
-        (self.avx._mm256_movemask_ps(low) | self.avx._mm256_movemask_ps(high) << 8) as u16
+        let low = self.avx2._mm256_cmpgt_epi32(limits[0], values[0]);
+        let high = self.avx2._mm256_cmpgt_epi32(limits[1], values[1]);
+        let both = self.avx2._mm256_blend_epi16::<0xaa>(low, high);
+        self.avx2._mm256_movemask_epi8(both) as u32 & 0x5555_5555
     }
 }
 
@@ -100,13 +103,12 @@ pub struct Screen {
     norms: Vec<i32>,
     /// Each training row's place in the grid and half its norm, padded with rows too far to count.
     train: Vec<(usize, i32)>,
-    /// Negated, so that a sum that starts at half a row's norm ends at its score.
     queries: Vec<Line>,
     query_norms: Lanes,
     /// For each training row and query: half their squared distance, less half the query's norm.
     scores: Vec<Line>,
     minima: Vec<Line>,
-    hits: Vec<(u32, u16)>,
+    hits: Vec<(u32, u32)>,
 }
 
 impl Screen {
@@ -166,15 +168,20 @@ impl Screen {
         let (grid, n_pairs) = (&self.grid[..], self.n_pairs);
         let cells = |place: usize| &grid[place..].as_chunks::<ROW_BLOCK>().0[..n_pairs];
         self.queries.resize(n_pairs, Line::default());
-        for lane in 0..QUERIES {
-            let row = test[lane.min(test.len() - 1)];
-            self.query_norms[lane] = self.norms[row as usize];
-            for (queries, pair) in self.queries.iter_mut().zip(cells(place(row, n_pairs))) {
-                queries.0[lane] = pair[0];
+        for (quarter, norms) in self
+            .query_norms
+            .as_chunks_mut::<4>()
+            .0
+            .iter_mut()
+            .enumerate()
+        {
+            let rows = [0, 1, 2, 3].map(|i| test[(4 * quarter + i).min(test.len() - 1)]);
+            *norms = rows.map(|row| self.norms[row as usize]);
+            let [a, b, c, d] = rows.map(|row| cells(place(row, n_pairs)));
+            for (pair, queries) in self.queries[..n_pairs].iter_mut().enumerate() {
+                queries.0.as_chunks_mut().0[quarter] =
+                    [a[pair][0], b[pair][0], c[pair][0], d[pair][0]];
             }
-        }
-        for queries in &mut self.queries {
-            queries.0 = cast(cast::<Lanes, [i16; 2 * QUERIES]>(queries.0).map(i16::wrapping_neg));
         }
         // The k-th least of many groups' minima is seldom far above the k-th least score.
         let n_groups = (4 * k).next_power_of_two();
@@ -198,7 +205,7 @@ impl Screen {
             }
             for pair in 0..n_pairs {
                 for i in 0..ROWS {
-                    sums[i] = simd.add_dots(sums[i], &queries[pair].0, row_cells[i][pair][0]);
+                    sums[i] = simd.subtract_dots(sums[i], &queries[pair].0, row_cells[i][pair][0]);
                 }
             }
             let minima = &mut minima[chunk & (n_groups / ROWS - 1)];
@@ -251,18 +258,19 @@ impl Screen {
         limits: &Lanes,
         lists: &mut [Vec<(i32, u32)>; QUERIES],
     ) {
-        let limits = std::array::from_fn(|lane| (limits[lane] - self.query_norms[lane]) >> 1);
+        let limits = std::array::from_fn(|lane| ((limits[lane] - self.query_norms[lane]) >> 1) + 1);
         self.hits.resize(self.scores.len(), (0, 0));
         let (hits, mut count) = (&mut self.hits[..], 0);
         for (place, scores) in self.scores.iter().enumerate() {
-            let within = !simd.above(&scores.0, &limits);
+            let within = simd.below(&scores.0, &limits);
             hits[count] = (place as u32, within);
             count += usize::from(within != 0);
         }
         lists.iter_mut().for_each(Vec::clear);
         for &(place, mut within) in &self.hits[..count] {
             while within != 0 {
-                let lane = within.trailing_zeros() as usize;
+                let bit = within.trailing_zeros() as usize;
+                let lane = bit / 4 + bit % 4 / 2 * 8;
                 lists[lane].push((self.distance(&self.scores[place as usize], lane), place));
                 within &= within - 1;
             }
