@@ -133,8 +133,9 @@ class AutoProblem(SubsetProblem):
         self._current.clear()
         if not np.isfinite(state.fitness).any() and self._early:
             return super().choose(state, deadline)
-        votes, sizes = state.memory["votes"], sizes_to_try(self.space.low, self.space.high)
-        merit = votes + 1e-3 * np.mean([3 / (places + 3) for places in self.filter_places], axis=0)
+        sizes = sizes_to_try(self.space.low, self.space.high)
+        merits = state.memory["votes"] + 3e-3 / (np.array(self.filter_places) + 3)
+        merit = merits.mean(axis=0)
         nested = self.space.top(merit, sizes)
         islands = [(state.population[rows], state.fitness[rows]) for rows in self._islands]
         champions = np.array(
@@ -142,6 +143,7 @@ class AutoProblem(SubsetProblem):
         )
         try:
             scores = self._race(nested, deadline)
+            fairer = self._fairer(scores.mean(axis=1), merits, sizes, deadline)
             champion_scores = self.fitness(self.evaluator, champions, deadline)
         except ga.OutOfTime:
             typical = self.space.top(merit, np.array([int(np.median(champions.sum(axis=1)))]))
@@ -152,14 +154,35 @@ class AutoProblem(SubsetProblem):
             found, np.append(failed_last(scores[:, :n_folds]), champion_scores), merit
         )
         if np.isfinite(failed_last(scores)).any():
-            answer = nested[best := choose_size(sizes, scores)]
-            if np.array_equal(nested[-1], ~self.space.barred):
-                safe = nested[first_safe(best, scores, n_folds)]
-                # If much of the table looks like noise to the filter too, that much can go.
-                hedged = (answer | self._related) & nested[-1]
-                answer = hedged if hedged.sum() < min(safe.sum(), 2 / 3 * sizes[-1]) else safe
+            answer = self._safeguard(nested, choose_size(sizes, fairer), scores)
             choice = choice._replace(candidates=np.concatenate([answer[None], choice.candidates]))
         return choice
+
+    def _safeguard(self, nested: Mask, best: int, scores: Floats) -> Mask:
+        """Move towards all features, where they are allowed, until a loss to them is unlikely."""
+        everything = ~self.space.barred
+        if not np.array_equal(nested[-1], everything):
+            return np.array(nested[best])
+        safe = nested[first_safe(best, scores, len(self.evaluator.splits))]
+        # If much of the table looks like noise to the filter too, that much can go.
+        hedged = (nested[best] | self._related) & everything
+        return np.array(
+            hedged if hedged.sum() < min(safe.sum(), 2 / 3 * everything.sum()) else safe
+        )
+
+    def _fairer(self, inner: Floats, merits: Floats, sizes: Indices, deadline: float) -> Floats:
+        """Inner scores rise with every feature that fits by luck. Average them with how each
+        island's own ranking does on the rows that it never saw, which is fair but noisy.
+        """
+        n_rows = len(self.evaluator.data.y)
+        if not self._draws or not len(self._bags[0]) < n_rows <= self._strategy.confirm_rows:
+            return inner
+        scores = []
+        for bag, merit in zip(self._bags, merits, strict=True):
+            evaluator = self.evaluator.on([(bag, np.setdiff1d(self._draws.all_rows, bag))])
+            scores.append(self.fold_scores(evaluator, self.space.top(merit, sizes), deadline))
+        unseen = np.hstack(scores).mean(axis=1)
+        return np.where(np.isnan(unseen), inner, (inner + unseen) / 2)
 
     def _race(self, genomes: Mask, deadline: float) -> Floats:
         """Fold scores, with more folds only for the genomes that might still be best."""

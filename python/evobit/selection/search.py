@@ -93,8 +93,8 @@ class SubsetProblem(ga.Problem):
             ]
             ballots.append(population[voters].mean(axis=0))
         weight = 3 / (turn.generation + 3)
-        turn.memory["votes"] = (1 - weight) * turn.memory.get("votes", 0) + weight * np.mean(
-            ballots, axis=0
+        turn.memory["votes"] = (1 - weight) * turn.memory.get("votes", 0) + weight * np.array(
+            ballots
         )
         if np.isfinite(fitness).any():
             self._early.clear()
@@ -105,7 +105,7 @@ class SubsetProblem(ga.Problem):
                 *(np.concatenate(parts) for parts in zip(*self._early, strict=True))
             )
         return self.best_of(
-            state.memory["front"], state.memory["front_scores"], state.memory["votes"]
+            state.memory["front"], state.memory["front_scores"], state.memory["votes"][0]
         )
 
     def best_of(self, genomes: Mask, scores: Floats, votes: Floats | None = None) -> Choice:

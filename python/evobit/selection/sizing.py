@@ -20,11 +20,10 @@ def sizes_to_try(low: int, high: int) -> Indices:
     return np.union1d(low - 1 + extra, np.arange(low, min(high, low + 15) + 1)).astype(np.intp)
 
 
-def choose_size(sizes: Indices, fold_scores: Floats) -> int:
-    """The row of `fold_scores` to choose. Each row holds the one before it."""
-    usable = np.flatnonzero(np.isfinite(fold_scores).all(axis=1))
-    scale, scores = np.log(sizes[usable]), fold_scores[usable]
-    means = scores.mean(axis=1)
+def choose_size(sizes: Indices, scores: Floats) -> int:
+    """The place in `sizes` of the best subset. Each subset holds the one before it."""
+    usable = np.flatnonzero(np.isfinite(scores))
+    scale, means = np.log(sizes[usable]), scores[usable]
     # A broad peak is likelier to be real than a narrow one.
     kernel = (
         np.exp(-0.5 * ((scale[:, None] - scale) / _SMOOTHING) ** 2)
