@@ -32,12 +32,10 @@ def scaled(folder, name):
     return suite.prepared("passthrough").fit_transform(X), y
 
 
-def our_rate(X, y, strategy, seed):
+def our_rate(X, y, seed):
     """Distinct subsets a second. One that is scored on several sets of folds counts once."""
     states = []
-    selector = GeneticSelector(
-        KNeighborsClassifier(), strategy=strategy, n_jobs=1, random_state=seed
-    )
+    selector = GeneticSelector(KNeighborsClassifier(), n_jobs=1, random_state=seed)
     taken = seconds(lambda: selector.set_params(callbacks=states.append).fit(X, y))
     return len({key for state in states for key in keys(state.population)}) / taken
 
@@ -66,16 +64,13 @@ def peer_rate(X, y, seed):
 
 
 def peer(folder):
-    header("data", "auto", "voting")
+    header("data", "distinct subsets a second, x the peer")
     table = []
     for name in suite.NAMES:
         X, y = scaled(folder, name)
-        rounds = [(peer_rate(X, y, seed), seed) for seed in range(2)]
-        table.append(
-            [[our_rate(X, y, s, seed) / rate for rate, seed in rounds] for s in ("auto", "voting")]
-        )
-        row(name, *map(spread, table[-1]))
-    row("geometric mean", *map(spread, np.exp(np.log(table).mean(axis=0))))
+        table.append([our_rate(X, y, seed) / peer_rate(X, y, seed) for seed in range(2)])
+        row(name, spread(table[-1]))
+    row("geometric mean", spread(np.exp(np.log(table).mean(axis=0))))
 
 
 def threads(folder):

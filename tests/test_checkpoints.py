@@ -1,7 +1,7 @@
 import subprocess
 import sys
 import time
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -99,6 +99,16 @@ def test_functions_are_told_apart_by_their_code_and_captures():
     functions = [scaled(1), scaled(2), lambda value: value + 1, partial(max, 1), partial(max, 2)]
     assert len({fingerprint(ca.Task(function)) for function in functions}) == 5
     assert fingerprint(scaled(1)) == fingerprint(scaled(1))
+
+
+@pytest.mark.parametrize(
+    "wrap", [staticmethod, classmethod, property, cache, lambda f: (f(1),), lambda f: {"k": f}]
+)
+def test_classes_are_told_apart_by_any_member(wrap):
+    def task(function):
+        return type("Own", (ca.Task,), {"member": wrap(function)})()
+
+    assert fingerprint(task(lambda x: x)) != fingerprint(task(lambda x: -x))
 
 
 @pytest.mark.parametrize(

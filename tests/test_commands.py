@@ -84,6 +84,8 @@ def test_an_earlier_result_is_never_overwritten(command, tmp_path):
         ("select", "--demo"),
         ("select missing.csv --target y", "missing.csv"),
         ("select --demo --scoring acuracy", "acuracy"),
+        ("select --demo --model ridge --scoring neg_log_loss", "predict_proba"),
+        ("select --demo --cv 500", "--cv"),
         ("select --demo --keep nothing", "--keep"),
         ("select --demo --task regression --model lda", "only classifies"),
         ("reproduce voting-ga --data .", "archive.ics.uci.edu"),
@@ -105,7 +107,7 @@ def test_select_assesses_by_default(command):
 
 
 def test_users_text_stays_text(command, tmp_path):
-    rng, names = np.random.default_rng(0), ["=1+1", "[red]$\\x$", "@kind", "site", "y"]
+    rng, names = np.random.default_rng(0), ["=1+1", "[red]$\\x$", "@kind", "self", "y"]
     columns = [
         rng.random(40),
         rng.random(40),
@@ -118,7 +120,7 @@ def test_users_text_stays_text(command, tmp_path):
         "--target",
         "y",
         "--groups",
-        "site",
+        "self",
         "--min-features",
         3,
         "--generations",
@@ -130,7 +132,7 @@ def test_users_text_stays_text(command, tmp_path):
     assert status == 0
     assert all(f"  {name}\n" in out for name in names[:3])
     reduced = pd.read_csv(tmp_path / "reduced.csv")
-    assert list(reduced.columns) == ["'=1+1", names[1], "'@kind", "site", "y"]
+    assert list(reduced.columns) == ["'=1+1", names[1], "'@kind", "self", "y"]
     assert set(reduced["'@kind"]) == {"'=A1", "b", "c"}
     assert reduced["y"].to_numpy() == pytest.approx(columns[-1], rel=1e-14)
     assert (tmp_path / "feature_frequency.png").exists()

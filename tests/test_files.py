@@ -67,6 +67,7 @@ VARIANTS = {
     "semicolons.csv": csv(sep=";"),
     "decimal commas.csv": csv(sep=";", decimal=","),
     "quoted decimal commas.csv": csv(decimal=","),
+    "year as a title.csv": "2020\n" + CLEAN,
     "tabs.tsv": csv(sep="\t"),
     "pipes.txt": csv(sep="|"),
     "packed.CSV.GZ": gzip.compress(csv()),
@@ -108,6 +109,27 @@ def test_no_header(select):
     assert (result["selected"], result["n_rows"]) == (["column 1"], 40)
 
 
+@pytest.mark.parametrize("header", ["", "a;b;y\n", "h, cm;w, kg;y, s\n"])
+def test_decimal_commas_in_every_cell(select, header):
+    body = "".join(f"{i % 7},13;4,{i * 7 % 31};{i},64\n" for i in range(30))
+    result = select(header + body, target="-1")
+    assert (result["n_rows"], result["n_features"], result["task"]) == (30, 2, "regression")
+
+
+def test_data_that_only_looks_like_a_header_a_total_a_gap_or_an_id(select):
+    assert select("-,12,red,0.5,yes\n" + BODY, target="5")["n_rows"] == 41
+    frame = FRAME.assign(
+        label=["NA", "EU"] * 20, LIPID=rng.permutation(900)[:40], day=["01.03.2020", "2.4.21"] * 20
+    )
+    frame.insert(0, "cover", ["Partial"] * 20 + ["Total"] * 20)
+    result = select(frame.to_csv(index=False), "--text", "label")
+    assert (result["n_rows"], result["set_aside"], result["text_columns"]) == (
+        40,
+        {},
+        ["cover", "kind", "day"],
+    )
+
+
 def test_a_header_of_numbers(select):
     assert select("400,410,420,430,label\n" + BODY)["selected"] == ["400"]
 
@@ -144,10 +166,17 @@ GROUPED = "a,label\n" + "".join(f'"{i + 1},{100 + i}",{"xy"[i % 2]}\n' for i in 
         (CLEAN + '1,2,"red,0.5,yes\n' + BODY, "quotes", None),
         (CLEAN.replace("año", "kind"), "two columns are named 'kind'", None),
         (CLEAN.replace("label", "labels"), "labels", None),
+        ("By Smith, Jones, Lee, Wu, 2020\n" + CLEAN, "--skip", ("--skip", 1)),
+        (
+            GROUPED.replace('"', "").replace(",1", ".1").replace(",", ";"),
+            "--decimal",
+            ("--decimal", "."),
+        ),
+        (CLEAN + "1,missing,red,0.5,yes\n" * 60, "'missing'", ("--na", "missing")),
         (HEADER, "no rows", None),
         ("", "empty", None),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_what_is_ambiguous_names_its_cause_and_cure(select, content, message, cure):
     assert message in select(content)

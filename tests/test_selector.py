@@ -190,6 +190,29 @@ def test_a_rare_class_never_gives_a_nan_selection():
     ).all()
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_redrawn_folds_that_lack_a_class_are_passed_over():
+    (X, _), groups = noise(120, 8), np.arange(120) % 12
+    y = (groups < 6) & (np.arange(120) < 84)
+    X[:, :3] += 2 * y[:, None]
+    for seed in range(12):
+        selector = GeneticSelector(
+            GaussianNB(), scoring="roc_auc", **QUICK | {"cv": 5, "random_state": seed}
+        )
+        try:
+            selector.fit(X, y, groups=groups)
+        except ValueError:
+            continue  # the first draw itself lacks a class, and the error says so
+        assert selector.n_failed_ == 0
+        assert selector.inner_score_ > 0.8
+
+
+def test_a_mask_of_zeros_and_ones_is_a_mask(planted):
+    mask = [0] * 10 + [1, 1]
+    selector = GeneticSelector(KNN, keep=mask, max_features=2, **QUICK).fit(*planted)
+    assert selector.support_.tolist() == mask
+
+
 def test_nan_and_sparse_input(planted):
     X, y = planted
     holes = np.where(X > 2, np.nan, X)
@@ -206,6 +229,7 @@ def test_nan_and_sparse_input(planted):
 def test_text_columns_and_names():
     X, y = noise(60, 2)
     frame = pd.DataFrame({"a": X[:, 0], "colour": np.where(y, "red", "blue"), "b": X[:, 1]})
+    frame["nothing"] = pd.array([None] * 60, "Int64")
     encode = make_column_transformer(
         (OneHotEncoder(), make_column_selector(dtype_exclude="number")), remainder="passthrough"
     )
@@ -219,7 +243,7 @@ def test_text_columns_and_names():
     )
     assert selector.score(frame, y) == 1
     with pytest.raises(ValueError, match="same order"):
-        selector.transform(frame[["b", "colour", "a"]])
+        selector.transform(frame.iloc[:, ::-1])
 
 
 @both
@@ -230,7 +254,11 @@ def test_keep_groups_and_starting_subsets(planted, strategy):
     genomes = populations(selector, frame, planted[1])
     assert genomes[:, 9].all()
     assert np.flatnonzero(genomes[0]).tolist() == [5, 6, 9]
-    for mask in [selector.support_, *(subset.support for subset in selector.pareto_)]:
+    for mask in [
+        selector.support_,
+        *selector.random_supports(5),
+        *(subset.support for subset in selector.pareto_),
+    ]:
         assert mask[9]
         assert mask[0] == mask[11]
 

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from evobit import _checks, sampling
 from evobit._random import seed_from, stream
-from evobit._types import Bits, Floats, Indices, Seed
+from evobit._types import Bits, Floats, Seed
 from evobit.ca.batch import check_cells
 
 METHODS = ("random", "pca-rank", "mean-rank", "pca-kmeans")

@@ -16,10 +16,11 @@ from evobit._types import Floats
 
 MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null")
 # Gaps among numbers, but possible categories among text.
-_NO_NUMBER = ("none", "-", "--", ".", "\u2013", "\u2014")
+NO_NUMBER = ("none", "-", "--", ".", "\u2013", "\u2014")
 _AMOUNT = re.compile(
     r"([+-]?)([$\u20ac\u00a3\u00a5]?) ?([+-]?(?:\d[\d.,' ]*|[.,]\d+)(?:e[+-]?\d+)?) ?(\D{0,8})"
 )
+_DATE = re.compile(r"\d+\.\d\d?\.\d+")
 _STYLES = {
     point: re.compile(rf"[+-]?(\d*|[1-9]\d{{0,2}}([{mark}' ]\d{{3}})+)([{point}]\d*)?(e[+-]?\d+)?")
     for point, mark in (".,", ",.")
@@ -38,7 +39,9 @@ def _amount(cell: object) -> tuple[str, str] | None:
     text = unicodedata.normalize("NFKC", str(cell)).replace("\u2212", "-").strip().lower()
     text = re.sub(r"^\((.*)\)$|^(\d.*)-$", lambda negative: f"-{negative[1] or negative[2]}", text)
     match = _AMOUNT.fullmatch(text)
-    return (match[1] + match[3].strip(), match[2] + match[4]) if match else None
+    if not match or _DATE.fullmatch(text):
+        return None
+    return match[1] + match[3].strip(), match[2] + match[4]
 
 
 def is_number(cell: object) -> bool:
@@ -53,15 +56,16 @@ def is_number(cell: object) -> bool:
 class Gaps:
     """The marks of a missing value."""
 
-    def __init__(self, marks: Sequence[str]) -> None:
-        self._marks = {*MISSING, *(tidy(mark).casefold() for mark in marks)}
+    def __init__(self, marks: Sequence[str], usual: Sequence[str] = MISSING) -> None:
+        self.extra = marks
+        self._marks = {*usual, *(tidy(mark).casefold() for mark in marks)}
         self.numbers = [float(mark) for mark in marks if re.fullmatch(r"[+-]?\d+(\.\d+)?", mark)]
 
     def __contains__(self, cell: object) -> bool:
-        text = tidy(cell).casefold()
-        return text in self._marks or (
-            bool(self.numbers) and text.removesuffix(".0") in self._marks
-        )
+        with suppress(ValueError):
+            if self.numbers and float(tidy(cell)) in self.numbers:
+                return True
+        return tidy(cell).casefold() in self._marks
 
 
 @dataclass
@@ -99,7 +103,7 @@ class Column:
         distinct = [cell for cell in dict.fromkeys(self.cells) if cell not in self.gaps]
         typed = {cell: float(cell) for cell in distinct if isinstance(cell, Number)}  # type: ignore[arg-type]
         amounts = {
-            c: _amount(c) for c in distinct if c not in typed and tidy(c).lower() not in _NO_NUMBER
+            c: _amount(c) for c in distinct if c not in typed and tidy(c).lower() not in NO_NUMBER
         }
         counts = pd.Series(self.cells, dtype=object).value_counts()
         units = pd.Series(
@@ -109,7 +113,9 @@ class Column:
             counts[units.index].groupby(units.to_numpy()).sum() if len(units) else pd.Series([0])
         )
         unit, filled = by_unit.idxmax(), counts[[*typed, *amounts]].sum()
-        if not by_unit.max() or 2 * by_unit.max() < filled or (unit and (units == unit).sum() < 3):
+        by_rows = 2 * by_unit.max() >= filled > 0 and not (unit and (units == unit).sum() < 3)
+        by_values = len(units) >= max(10, (len(typed) + len(amounts)) / 2)
+        if not (by_rows or by_values):
             return {}
         readings, misfits = {}, []
         for point, style in _STYLES.items():
@@ -137,7 +143,7 @@ def _could_group(cell: object) -> bool:
     return isinstance(cell, str) and bool(re.fullmatch(r"\s*[+-]?[1-9]\d{0,2}\.\d{3}\s*", cell))
 
 
-def typed(columns: list[Column], text: set[str], decimal: str | None) -> Any:
+def typed(columns: list[Column], text: set[str], decimal: str | None, european: bool) -> Any:
     """A DataFrame of numbers and text. A column that fits both decimal marks follows the others."""
     readings = [{} if column.name in text else column.readings() for column in columns]
     sure = {point for reading in readings if len(reading) == 1 for point in reading}
@@ -155,7 +161,7 @@ def typed(columns: list[Column], text: set[str], decimal: str | None) -> Any:
             doubtful = next(
                 (c for c in column.cells if "," in str(c) and c not in column.gaps), None
             )
-            if doubtful or sure:
+            if doubtful or sure or european:
                 doubtful = doubtful or next(c for c in column.cells if _could_group(c))
                 raise ValueError(
                     f"{doubtful!r} in column {column.name!r} could hold decimals or thousands; "

@@ -5,6 +5,7 @@ import glob
 import gzip
 import io
 import math
+import re
 import tempfile
 import zipfile
 import zlib
@@ -15,6 +16,8 @@ from typing import Any
 MAX_BYTES = 256 * 2**20
 MAX_CELLS = 50_000_000
 _SNIFFED = 2**18
+# The sniffer would take these for separators: a whole number-like cell beside a `;`, tab or `|`.
+_DECIMAL_COMMA = re.compile(r"(?<=[;\t|]) *[-\d.]+,\d+ *(?=[;\t|]|$)|^ *[-\d.]+,\d+ *(?=[;\t|])")
 
 
 @dataclass
@@ -28,6 +31,8 @@ class Sheet:
     """Where the format itself names the columns."""
     nominal: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+    european: bool = False
+    """Semicolons suggest a place where 1.234 may be over a thousand."""
 
 
 def read(path: Path, *, sep: str | None, encoding: str | None, sheet: str | None) -> Sheet:
@@ -71,7 +76,9 @@ def _decode(path: Path, raw: bytes, encoding: str | None) -> tuple[str, list[str
             raise ValueError(f"{path} cannot be read with --encoding {encoding}: {error}") from None
     # A table has too few letters to tell one code page from another, so only one is offered.
     if (match := from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()) is None:
-        raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; give --encoding")
+        raise ValueError(
+            f"{path} has an encoding that cannot be told; give --encoding, such as cp1252"
+        )
     is_sure = match.encoding.startswith("utf")
     return str(match), [] if is_sure else [
         f"Read as {match.encoding}; if names look wrong, give --encoding."
@@ -91,7 +98,7 @@ def _delimited(path: Path, text: str, sep: str | None) -> Sheet:
     reader = csv.reader(
         io.StringIO(text, newline=None), delimiter=sep, skipinitialspace=True, strict=True
     )
-    found = Sheet([], [])
+    found = Sheet([], [], european=sep == ";")
     try:
         for row in reader:
             found.rows.append(row)
@@ -107,7 +114,12 @@ def _delimited(path: Path, text: str, sep: str | None) -> Sheet:
 def _sniff(path: Path, text: str) -> str:
     import duckdb
 
-    lines = [line for line in io.StringIO(text[:_SNIFFED], newline=None) if line.strip()]
+    head = io.StringIO(text[:_SNIFFED], newline=None)
+    lines = [
+        _DECIMAL_COMMA.sub(lambda number: number[0].replace(",", "."), line)
+        for line in head
+        if line.strip()
+    ]
     with tempfile.TemporaryDirectory() as folder:
         sample = Path(folder) / "sample.csv"
         sample.write_text(
@@ -154,6 +166,9 @@ def _parquet(path: Path) -> Sheet:
         rows = table.fetchall()
     except duckdb.Error as error:
         raise ValueError(f"{path} is not a readable Parquet file: {error}") from None
+    for name, kind in zip(table.columns, map(str, table.types), strict=True):
+        if kind.endswith("]") or kind.startswith(("STRUCT", "MAP")):
+            raise ValueError(f"column {name!r} of {path} is nested ({kind}); flatten or remove it")
     names = ["" if name.startswith("__index_level_") else name for name in table.columns]
     return Sheet(rows, list(range(1, len(rows) + 1)), names)
 

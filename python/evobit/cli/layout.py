@@ -2,18 +2,19 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
-from evobit.cli.cells import Gaps, is_number, tidy
+from evobit.cli.cells import NO_NUMBER, Gaps, is_number, tidy
 from evobit.cli.files import Sheet
 
 _LOOK_AT = 200
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
-def find_table(sheet: Sheet, header: bool | None, gaps: Gaps) -> Sheet:
+def find_table(sheet: Sheet, header: bool | None, skip: int, gaps: Gaps) -> Sheet:
     """The same sheet with `names` set, and with nothing but data in `rows`, all of one length."""
-    kept = [i for i, row in enumerate(sheet.rows) if any(map(tidy, row))]
+    kept = [i for i, row in enumerate(sheet.rows) if sheet.lines[i] > skip and any(map(tidy, row))]
     rows, lines, notes = (
         [sheet.rows[i] for i in kept],
         [sheet.lines[i] for i in kept],
@@ -21,13 +22,18 @@ def find_table(sheet: Sheet, header: bool | None, gaps: Gaps) -> Sheet:
     )
     names = sheet.names
     if names is None and rows:
-        widest = max(map(_filled, rows[:_LOOK_AT]))
+        usual = Counter(map(len, rows[:_LOOK_AT])).most_common(1)[0][0]
+        widest = min(usual, max(map(_filled, rows[:_LOOK_AT])))
         if widest < 2:
             raise ValueError(
                 "the file has only one column; if its separator is unusual, give --sep"
             )
         first = next(i for i, row in enumerate(rows) if not _is_caption(row, widest))
-        last = next(i for i in range(len(rows), 0, -1) if not _is_footer(rows[i - 1], widest, gaps))
+        last = next(i for i in range(len(rows), 0, -1) if not _is_footnote(rows[i - 1], gaps))
+        openings = [
+            next(filter(None, map(tidy, row))) for row in rows[max(0, last - _LOOK_AT) : last]
+        ]
+        last -= bool(_TOTAL.fullmatch(openings[-1])) and openings.count(openings[-1]) == 1
         if aside := lines[:first] + lines[last:]:
             notes.append(f"Skipped as titles, notes or totals: {numbered('row', aside)}.")
         rows, lines = rows[first:last], lines[first:last]
@@ -48,13 +54,13 @@ def find_table(sheet: Sheet, header: bool | None, gaps: Gaps) -> Sheet:
             if len(row) < min(named, usual) or usual < named or any(map(tidy, row[width:])):
                 raise ValueError(
                     f"row {lines[index]} has {len(row)} cells, "
-                    f"and the table has {len(names)} columns; mend the row, or give --sep"
+                    f"and the table has {len(names)} columns; mend the row, or give --sep or --skip"
                 )
             rows[index] = [*row, *[""] * width][:width]
     names = [*map(tidy, names), *[""] * width][:width]
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise ValueError(f"two columns are named {twice[0]!r}; rename one")
-    return Sheet(rows, lines, names, sheet.nominal, notes)
+    return replace(sheet, rows=rows, lines=lines, names=names, notes=notes)
 
 
 def numbered(noun: str, numbers: list[int]) -> str:
@@ -67,19 +73,15 @@ def _filled(row: list[Any]) -> int:
 
 
 def _is_caption(row: list[Any], widest: int) -> bool:
-    """A few words at the left: a title, or a key and its value."""
+    """A few words: a title, or a key and its value."""
     cells = [text for text in map(tidy, row) if text]
-    is_short = len(cells) == 1 or (
-        len(cells) < widest and (2 * len(cells) <= widest or len(row) < widest - 1)
-    )
-    return is_short and not is_number(cells[0]) and len(cells) <= 4
+    is_short = 2 * len(cells) <= widest or len(row) < widest - 1
+    return len(row) == 1 or (is_short and len(cells) <= 4 and not is_number(cells[0]))
 
 
-def _is_footer(row: list[Any], widest: int, gaps: Gaps) -> bool:
-    first = next(text for text in map(tidy, row) if text)
-    return (_filled(row) == 1 and not is_number(first) and first not in gaps) or bool(
-        _TOTAL.fullmatch(first)
-    )
+def _is_footnote(row: list[Any], gaps: Gaps) -> bool:
+    cells = [text for text in map(tidy, row) if text]
+    return len(cells) == 1 and not is_number(cells[0]) and cells[0] not in gaps
 
 
 def _is_header(row: list[Any], below: list[list[Any]], gaps: Gaps) -> bool:
@@ -91,8 +93,8 @@ def _is_header(row: list[Any], below: list[list[Any]], gaps: Gaps) -> bool:
     for_header = against = 0
     for position, cell in enumerate(cells):
         column = [tidy(other[position]) for other in below if position < len(other)]
-        column = [text for text in column if text not in gaps]
-        if not column or cell in gaps:
+        column = [text for text in column if text not in gaps and text.lower() not in NO_NUMBER]
+        if not column or cell in gaps or cell.lower() in NO_NUMBER:
             continue
         if sum(map(is_number, column[:20])) > len(column[:20]) / 2:
             if not is_number(cell):

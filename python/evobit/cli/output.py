@@ -84,7 +84,7 @@ def save_table(path: Path, frame: Any) -> None:
         is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
         return f"'{cell}" if is_formula else cell
 
-    texts = frame.select_dtypes(exclude="number").columns
-    frame = frame.assign(**{name: frame[name].map(inert) for name in texts}).rename(columns=inert)
+    frame = frame.apply(lambda cells: cells.map(inert) if cells.dtype == object else cells)
+    frame = frame.rename(columns=inert)
     needs_mark = not all(str(name).isascii() for name in frame.columns)  # or Excel garbles them
     frame.to_csv(vacate(path), index=False, encoding="utf-8-sig" if needs_mark else "utf-8")

@@ -78,7 +78,7 @@ def find_column(option: str, wanted: str, names: list[str]) -> str:
     close = difflib.get_close_matches(wanted, names)
     shown = close or (names if len(names) <= 12 else [*names[:6], "...", *names[-5:]])
     raise ValueError(
-        f"{option} {wanted!r} is not a column; give a position, or one of: {', '.join(shown)}"
+        f"{option} {wanted!r} is not a column (--skip passes over titles); try {', '.join(shown)}"
     )
 
 
@@ -114,7 +114,10 @@ def pose(
         raise ValueError(
             f"column {clash.pop()!r} is in two of --target, --groups, --keep and --drop"
         )
-    lacking = {cell for cell in set(cells[target]) if cell in gaps}
+    # --text makes NA a value like any other.
+    literal = dict.fromkeys(find_all("--text", text), Gaps(gaps.extra, usual=[""]))
+    target_gaps = literal.get(target, gaps)
+    lacking = {cell for cell in set(cells[target]) if cell in target_gaps}
     rows = [row for row, cell in enumerate(cells[target]) if cell not in lacking]
     no_target = [
         line for line, cell in zip(sheet.lines, cells[target], strict=True) if cell in lacking
@@ -127,13 +130,17 @@ def pose(
 
     lines = with_target(sheet.lines)
     columns = [
-        Column(name, with_target(cells[name]), lines, gaps) for name in names if name not in dropped
+        Column(name, with_target(cells[name]), lines, literal.get(name, gaps))
+        for name in names
+        if name not in dropped
     ]
-    as_text = {*find_all("--text", text), *sheet.nominal, *([groups] if groups else [])}
-    frame = typed(columns, as_text - ({target} if task == "regression" else set()), decimal)
+    as_text = {*literal, *sheet.nominal, *([groups] if groups else [])}
+    frame = typed(
+        columns, as_text - ({target} if task == "regression" else set()), decimal, sheet.european
+    )
     if (absent := frame[[target, groups or target]].isna().any(axis=1)).any():
         raise ValueError(
-            f"row {lines[absent.argmax()]} lacks its group or its target; mend it, or give --na"
+            f"row {lines[absent.argmax()]} lacks a group or a target; if it has one, give --text"
         )
     candidates = [name for name in frame.columns if name not in (target, groups)]
     reasons = {
@@ -168,7 +175,7 @@ def _useless(column: Any, unnamed: bool) -> str | None:
         return None
     if column.dtype != float:
         return "row ids"
-    named_so = unnamed or _ID_NAME.fullmatch(column.name) or column.name.endswith(("Id", "ID"))
+    named_so = unnamed or _ID_NAME.fullmatch(column.name) or re.search("[a-z]I[dD]$", column.name)
     is_run = np.ptp(column) == len(column) - 1 and column.is_monotonic_increasing
     return "row ids" if (column % 1 == 0).all() and (named_so or is_run) else None
 

@@ -71,6 +71,7 @@ _POSING = ("target", "task", "groups", "keep", "drop", "text", "decimal")
 )
 @click.option("--encoding", help="[default: detected]")
 @click.option("--header/--no-header", default=None, help="[default: detected]")
+@click.option("--skip", type=click.IntRange(min=0), default=0, help="Rows to ignore at the top.")
 @click.option("--sheet", help="The sheet of a workbook.  [default: the first]")
 @options.together(options.max_time, options.checkpoint, options.out(), options.seed, options.jobs)
 @options.together(options.scheduler, options.as_json)
@@ -97,6 +98,11 @@ def select(
 
     from evobit.selection import GeneticSelector
 
+    if len(problem.frame) < (needed := 3 * settings["cv"]):
+        raise ValueError(
+            f"{len(problem.frame)} rows are too few for {settings['cv']} folds, "
+            f"which need {needed}; lower --cv"
+        )
     X, members = problem.encoded()
     firsts = [columns[0] for columns in members]
     groups = problem.groups and problem.frame[problem.groups].to_numpy(str)
@@ -113,6 +119,12 @@ def select(
             selector.fit(X, problem.y, groups=groups)
         if assess:
             report = _assess(selector, X, problem, groups, firsts)
+    except AttributeError as error:
+        if not settings["scoring"]:
+            raise
+        raise ValueError(
+            f"--model {model} does not go with --scoring {settings['scoring']}: {error}"
+        ) from error
     except KeyboardInterrupt:
         if not hasattr(selector, "estimator_"):
             raise
@@ -156,7 +168,9 @@ def _load(file: Path | None, settings: dict[str, Any]) -> "Problem":
         sheet = files.Sheet(frame.to_numpy().tolist(), list(frame.index + 1), list(frame.columns))
         posing["target"] = posing["target"] or "target"
     gaps = cells.Gaps(settings.pop("na"))
-    return problem.pose(layout.find_table(sheet, settings.pop("header"), gaps), gaps, **posing)
+    return problem.pose(
+        layout.find_table(sheet, settings.pop("header"), settings.pop("skip"), gaps), gaps, **posing
+    )
 
 
 def _pipeline(model: str, classify: bool) -> Any:

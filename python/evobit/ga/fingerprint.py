@@ -54,6 +54,10 @@ def _parts(value: Any) -> list[object]:
         return [value.__name__]
     if isinstance(value, MethodType):
         return [value.__self__, value.__func__]
+    if isinstance(value, property):
+        return [value.fget]
+    if isinstance(value, staticmethod | classmethod) or hasattr(value, "cache_info"):
+        return [value.__wrapped__]
     if isinstance(value, CodeType):
         return [value.co_code, value.co_consts, value.co_names]
     if isinstance(value, FunctionType | type):
@@ -76,12 +80,9 @@ def _code_of(value: FunctionType | type) -> list[object]:
     if str(value.__module__).partition(".")[0] in _LIBRARIES and "<" not in value.__qualname__:
         return []
     if isinstance(value, type):
-        plain = FunctionType | int | float | str | np.ndarray
-        members = {k: v for k, v in vars(value).items() if isinstance(v, plain)}
-        return [
-            {k: v for k, v in members.items() if not k.startswith("__") or callable(v)},
-            value.__bases__,
-        ]
+        members = vars(value).items()
+        own = {k: v for k, v in members if not k.startswith(("__", "_abc_")) or callable(v)}
+        return [own, value.__bases__]
     names, scope = _names(value.__code__), value.__globals__
     used = {name: scope[name] for name in names if name in scope}
     cells = [cell.cell_contents for cell in value.__closure__ or ()]

@@ -224,7 +224,7 @@ def _outer_fold(split: Split, template: GeneticSelector, data: Dataset, seed: in
     evaluator = SubsetEvaluator(selector.estimator, data.X, data.y, **options)
     dummy = DummyClassifier() if is_classifier(selector.estimator) else DummyRegressor()
     support, everything = selector.support_, np.ones_like(selector.support_)
-    at_random = evaluator.score(rng.permuted(np.tile(support, (_RANDOM_SUBSETS, 1)), axis=1))
+    at_random = evaluator.score(selector.random_supports(_RANDOM_SUBSETS, rng))
     scores = [
         evaluator.sklearn_score(support),
         evaluator.sklearn_score(everything),

@@ -66,7 +66,15 @@ class Dataset:
         """Columns with one value in every row, or with none in any."""
         X = self.X
         if hasattr(X, "iloc"):
-            return np.asarray(X.isna().all() | X.eq(X.iloc[0]).fillna(False).all(), bool)
+            numeric = np.array([dtype.kind in "biuf" for dtype in X.dtypes])
+            constant = np.empty(len(numeric), bool)
+            constant[numeric] = _is_constant(X.iloc[:, numeric].to_numpy(float, na_value=np.nan))
+            constant[~numeric] = X.iloc[:, ~numeric].astype(str).nunique(dropna=False) == 1
+            return constant
         if issparse(X):
             return np.ravel(X.max(axis=0).toarray() == X.min(axis=0).toarray())
-        return np.asarray((X[0] == X).all(axis=0) | (X != X).all(axis=0), bool)
+        return _is_constant(X.astype(str) if X.dtype == object else X)
+
+
+def _is_constant(cells: Array) -> Mask:
+    return np.asarray((cells == cells[0]).all(axis=0) | (cells != cells).all(axis=0), bool)

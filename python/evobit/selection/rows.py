@@ -47,6 +47,14 @@ class Draws:
         drawn = make_splits(n_folds, labels, classify=self._classify, seed=self._seed, draw=draw)
         return [(rows[train], rows[test]) for train, test in drawn]
 
+    def lack_a_class(self, splits: list[Split]) -> bool:
+        count = self._classes.max() + 1
+        return any(
+            not np.bincount(self._classes[rows], minlength=count).all()
+            for split in splits
+            for rows in split
+        )
+
     def bags(self, count: int) -> list[Indices]:
         """Four fifths of the rows for each island, if they can spare a fifth."""
         groups = self._data.groups

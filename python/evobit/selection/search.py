@@ -35,6 +35,10 @@ class SubsetProblem(ga.Problem):
         self.n_scored = self.n_failed = 0
         at_once = processes if evaluator.backend == "sklearn" else threads
         self._pace = ga.Pace(at_once(evaluator.n_jobs))
+        self.probe = np.ones(evaluator.data.X.shape[1], bool)
+        """After `check_feasible`, a subset that has a score."""
+        self.filter_places: list[Floats] = []
+        """For each island of `Auto`, the units' ranks by a filter."""
         # In case time runs out before a generation is whole.
         self._early: list[tuple[Mask, Floats]] = []
 
@@ -45,6 +49,7 @@ class SubsetProblem(ga.Problem):
         for probe in space.top(rng.random((len(sizes), self.n_bits)), sizes):
             if np.isfinite(score := self.fitness(self.evaluator, probe[None])).all():
                 self._early.append((probe[None], score))
+                self.probe = space.masks(probe)
                 return
         raise self.evaluator.first_error or ValueError(
             "scoring gives NaN on some fold for every subset. If a class has fewer rows than there "

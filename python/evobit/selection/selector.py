@@ -21,7 +21,8 @@ from evobit._types import Array, Estimator, Mask, Seed, Table
 from evobit.ga.checkpoint import Folder
 from evobit.ga.strategies import STRATEGIES
 from evobit.selection import estimators
-from evobit.selection.auto import Auto, AutoProblem
+from evobit.selection.auto import Auto
+from evobit.selection.auto_search import AutoProblem
 from evobit.selection.dataset import Dataset
 from evobit.selection.evaluator import SubsetEvaluator
 from evobit.selection.rows import Draws
@@ -273,7 +274,7 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
                 "no subset that was tried has a score"
             ) from None
         self.support_, self.votes_ = space.masks(genome), choice.votes[space.unit_of].clip(0, 1)
-        self.size_ = int(genome.sum())
+        self.size_, self._allowed = int(genome.sum()), space
         places = np.lexsort((-choice.votes, ~genome)).argsort()
         self.ranking_ = np.maximum(1, places + 2 - self.size_)[space.unit_of]
         front = {
@@ -291,6 +292,14 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.estimator_ = model.fit(
             estimators.take(data.X, None, np.flatnonzero(self.support_)), data.y, **weights
         )
+
+    def random_supports(self, count: int, random_state: Seed = None) -> Mask:
+        """Subsets of the selected size, drawn at random from those that the search allowed."""
+        check_is_fitted(self)
+        merit = np.random.default_rng(seed_from(random_state)).random(
+            (count, self._allowed.n_units)
+        )
+        return self._allowed.masks(self._allowed.top(merit, np.full(count, self.size_)))
 
     def _validate(self, X: Table, reset: bool) -> Table:
         """A DataFrame stays as it is, since the estimator may go by its types and names."""

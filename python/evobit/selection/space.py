@@ -55,17 +55,18 @@ class Space:
         return np.unique(unit_of, return_inverse=True)[1]
 
     def _columns(self, argument: str, columns: Any) -> Mask:
-        """From a boolean mask, or from names and positions."""
+        """From a mask, or from names and positions."""
         single = isinstance(columns, str) or not isinstance(columns, Iterable)
         listed = (
             [columns] if single else columns if isinstance(columns, np.ndarray) else list(columns)
         )
-        if len(listed) and np.asarray(listed).dtype == bool:
+        is_mask = len(listed) == self._n_columns > 2 and all(entry in (0, 1) for entry in listed)
+        if is_mask or (len(listed) and np.asarray(listed).dtype == bool):
             if np.shape(listed) != (self._n_columns,):
                 raise ValueError(
                     f"a mask in {argument} must have {self._n_columns} entries, not {len(listed)}"
                 )
-            return np.array(listed)
+            return np.array(listed, bool)
         mask = np.zeros(self._n_columns, bool)
         positions = {} if self._names is None else {name: i for i, name in enumerate(self._names)}
         for column in listed:
