@@ -103,15 +103,14 @@ def test_equals_scikit_learn_and_the_reference(model, drawn):
         {"cv": 3, "scoring": scoring, "random_state": seed},
     )
     evaluator = SubsetEvaluator(pipeline, X, y, **options)
-    if model in NATIVE:
-        assert_close(
-            evaluator.score(masks), reference.subset_score(pipeline, X, y, masks, **options), model
-        )
+    found = evaluator.score(masks)
+    # An exact tie between classes is handed to scikit-learn, whose rounding then decides.
+    if model in NATIVE and not evaluator.n_deferred:
+        assert_close(found, reference.subset_score(pipeline, X, y, masks, **options), model)
     # A median of an odd count is a copy of a cell, which makes neighbours tie.
     if not (model in NEIGHBOURS and np.isnan(X).any()):
         evaluator = assert_matches_sklearn(pipeline, X, y, masks, **options)
     assert evaluator.backend == ("native" if model in NATIVE else "numpy")
-    assert evaluator.n_deferred == 0
 
 
 @pytest.mark.parametrize("scoring", CLASS_METRICS + VALUE_METRICS)
@@ -122,6 +121,13 @@ def test_every_metric(scoring):
             assert_matches_sklearn(model, X, y, masks_for(X), scoring=get_scorer(scoring)).backend
             == "native"
         )
+
+
+@pytest.mark.parametrize("model", FAST, ids=repr)
+@pytest.mark.parametrize("steps", STEPS)
+def test_ordinary_data_is_not_handed_on(model, steps):
+    X, y = table(model, n_classes=3)
+    assert assert_matches_sklearn(make_pipeline(*steps, model), X, y, masks_for(X)).n_deferred == 0
 
 
 AWKWARD = {
