@@ -232,6 +232,16 @@ def test_a_column_that_is_empty_in_training(model):
     )
 
 
+@pytest.mark.parametrize("steps", STEPS)
+def test_any_estimator_after_steps_that_are_fitted_once(steps):
+    X, y = table(GaussianNB())
+    if steps and isinstance(steps[0], SimpleImputer):
+        X[1:, 1] = X[5, 2] = np.nan
+    assert_matches_sklearn(
+        make_pipeline(*steps, KNeighborsClassifier(p=1)), X.round(1), y, masks_for(X)
+    )
+
+
 class Subclass(GaussianNB):
     pass
 

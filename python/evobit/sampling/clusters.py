@@ -40,7 +40,7 @@ def pick_by_cluster(
         # iterations would gain about 2 % of the inertia.
         sample = points[rng.choice(len(points), min(len(points), 150 * count), replace=False)]
         rough = KMeans(count, init=sample[:count], n_init=1, max_iter=12, tol=0).fit(sample)
-        fine = KMeans(count, init=rough.cluster_centers_, n_init=1, max_iter=2, tol=0).fit(points)
+        fine = KMeans(count, init=rough.cluster_centers_, n_init=1, max_iter=3, tol=0).fit(points)
     gaps = points - fine.cluster_centers_[fine.labels_]
     distances = np.einsum("ij,ij->i", gaps, gaps)
     least = np.full(count, np.inf, np.float32)

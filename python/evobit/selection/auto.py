@@ -79,6 +79,8 @@ class Auto(ga.Strategy):
         n_bits, sizes = genomes.shape[1], genomes.sum(axis=1, keepdims=True)
         changes = np.maximum(0.7, self.mutation_rate * np.minimum(sizes, n_bits - sizes))
         appeal = 1 / (places + 3)
-        appeal = (appeal / appeal.sum() + 1 / n_bits) * ~genomes
-        adding = appeal / appeal.sum(axis=1, keepdims=True).clip(1e-12)
-        return operators.flip(genomes, changes * (adding + genomes / sizes.clip(1)), rng)
+        appeal = appeal / appeal.sum() + 1 / n_bits
+        adding = changes / np.maximum(~genomes @ appeal, 1e-12)[:, None] * appeal
+        return operators.flip(
+            genomes, np.where(genomes, changes / np.maximum(sizes, 1), adding), rng
+        )

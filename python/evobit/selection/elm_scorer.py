@@ -18,9 +18,8 @@ class ELMScorer:
         self._data, self._folds, self._measured, self._alpha = data, folds, measured, model.alpha
         self._weights, self._biases = model.draw_layer(len(data.columns))
         self._targets = class_targets(data.y, data.n_classes) if data.n_classes else data.y[:, None]
-        self._has_gaps = np.isnan(data.columns).any()
         # Then all folds share a hidden layer, and a fold's sums are the whole less its test rows'.
-        self._complementary = not (data.scalers or self._has_gaps) and all(
+        self._complementary = not (data.recipe.scalers or len(data.gappy)) and all(
             (np.bincount(np.concatenate([fold.train, fold.test]), minlength=len(data.y)) == 1).all()
             for fold in folds
         )
@@ -61,11 +60,9 @@ class ELMScorer:
             return systems
         for fold in self._folds:
             ordered = rows.take(np.concatenate([fold.train, fold.test]), axis=0)
-            if self._has_gaps:
-                ordered = np.where(np.isnan(ordered), fold.fill[mask], ordered)
-            ordered *= fold.scale[mask]
-            ordered += fold.shift[mask]
-            hidden = hidden_layer(ordered, weights, self._biases)
+            hidden = hidden_layer(
+                fold.steps.apply(ordered, np.flatnonzero(mask)), weights, self._biases
+            )
             train, test = hidden[: len(fold.train)], hidden[len(fold.train) :].copy()
             systems.append((train.T @ train, train.T @ self._targets[fold.train], test))
         return systems

@@ -98,7 +98,6 @@ class SubsetEvaluator:
         self.n_failed = self.n_deferred = 0
         self.first_error: Exception | None = None
         self._known: dict[bytes, list[float]] = {}
-        self._python = PythonScorer(self.estimator, splits, self.scoring)
         self._fast: _core.Scorer | ELMScorer | None = None
         self.backend = "sklearn"
         if self._is_fast and (
@@ -113,6 +112,9 @@ class SubsetEvaluator:
                     "numpy",
                     ELMScorer(self._steps[-1], numeric, folds, in_core),
                 )
+        self._python = PythonScorer(
+            self.estimator, self.data, splits, self.scoring, prepare=not self._fast
+        )
 
     @property
     def n_scored(self) -> int:

@@ -8,14 +8,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.metrics import get_scorer
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils.multiclass import type_of_target
 
 from evobit import _checks, _core
@@ -23,6 +21,7 @@ from evobit._random import stream
 from evobit._types import Estimator, Floats, Indices
 from evobit.selection.dataset import Dataset
 from evobit.selection.estimators import take
+from evobit.selection.preprocessing import Preprocessing, Recipe
 from evobit.selection.splits import Split
 
 CLASS_METRICS = ("accuracy", "balanced_accuracy", "f1", "f1_macro", "matthews_corrcoef", "roc_auc")
@@ -79,14 +78,6 @@ def _discriminant_is_unbiased() -> bool:
     return bool(model.coef_[0, 0] < 3)  # 4 / variance, which is 2 if unbiased and 1 if not
 
 
-def _is_plain_imputer(step: Estimator) -> bool:
-    return type(step) is SimpleImputer and not step.add_indicator and step.missing_values is np.nan
-
-
-def _is_plain_scaler(step: Estimator) -> bool:
-    return type(step) is StandardScaler or (type(step) is MinMaxScaler and not step.clip)
-
-
 def _metric_name(scoring: Any, names: tuple[str, ...]) -> str | None:
     if scoring is None or isinstance(scoring, str):
         name = scoring or names[0]
@@ -107,23 +98,22 @@ class Numeric:
     n_classes: int
     metric: str
     positive: int
-    imputer: Estimator | None
-    scalers: list[Estimator]
+    recipe: Recipe
+    gappy: Indices
+    """The columns with missing values."""
 
     @classmethod
     def of(
         cls, steps: list[Estimator], data: Dataset, splits: list[Split], scoring: Any, seed: int
     ) -> "Numeric | None":
         """None unless the data, the steps before the model and the metric are all plain."""
-        *scalers, model = steps
-        X, y = data.X, data.y
-        imputer = scalers.pop(0) if scalers and _is_plain_imputer(scalers[0]) else None
-        classify = is_classifier(model)
+        X, y, recipe = data.X, data.y, Recipe.of(steps[:-1])
+        classify = is_classifier(steps[-1])
         metric = _metric_name(scoring, CLASS_METRICS if classify else VALUE_METRICS)
         kinds = {dtype.kind for dtype in (X.dtypes if hasattr(X, "iloc") else [X.dtype])}
         if issparse(X) or y.ndim != 1 or not kinds <= set("biuf"):
             return None
-        if metric is None or not all(map(_is_plain_scaler, scalers)):
+        if metric is None or recipe is None:
             return None
         used = np.zeros(len(y), bool)
         for split in splits:
@@ -145,43 +135,27 @@ class Numeric:
         rows = take(X, order)
         values = rows.to_numpy(float, na_value=np.nan) if hasattr(X, "iloc") else rows
         columns = np.ascontiguousarray(values.T, float)
-        if (np.isinf(columns) if imputer else ~np.isfinite(columns)).any():
+        if (np.isinf(columns) if recipe.imputer else ~np.isfinite(columns)).any():
             return None
         positive = labels.index(1) if metric == "f1" else 0
+        gappy = np.flatnonzero(np.isnan(columns).any(axis=1) if recipe.imputer else [])
         place = np.zeros(len(used), np.intp)
         place[order] = np.arange(len(order))
-        return cls(columns, y.astype(float), place, len(labels), metric, positive, imputer, scalers)
+        return cls(columns, y.astype(float), place, len(labels), metric, positive, recipe, gappy)
 
     def fold(self, split: Split) -> "Fold":
         """Fit the imputer and the scalers on the training rows, once for all columns."""
         train, test = np.sort(self.place[split[0]]), self.place[split[1]]
-        n_columns = len(self.columns)
-        fill, scale, shift = np.zeros(n_columns), np.ones(n_columns), np.zeros(n_columns)
-        if not (self.imputer or self.scalers):
-            return Fold(train, test, fill, scale, shift)
-        rows = self.columns.take(train, axis=1).T
-        dropped = np.zeros(n_columns, bool)
-        if self.imputer and (gappy := np.isnan(self.columns).any(axis=1)).any():
-            fill[gappy] = clone(self.imputer).fit(rows[:, gappy]).statistics_
-            dropped = np.isnan(fill) & (not self.imputer.keep_empty_features)
-            fill = np.nan_to_num(fill)
-            rows = np.where(np.isnan(rows), fill, rows)
-        for step in self.scalers:
-            scaler = clone(step).fit(rows if step is self.scalers[0] else rows * scale + shift)
-            if type(scaler) is MinMaxScaler:
-                factor, offset = scaler.scale_, scaler.min_
-            else:
-                factor = 1 / scaler.scale_ if scaler.with_std else 1
-                offset = -scaler.mean_ * factor if scaler.with_mean else 0
-            scale, shift = scale * factor, shift * factor + offset
-        return Fold(train, test, fill, np.where(dropped, 0, scale), shift)
+        rows = self.columns.take(train if any(self.recipe) else train[:0], axis=1).T
+        return Fold(train, test, Preprocessing(self.recipe, rows, self.gappy))
 
     def in_core(self, folds: list["Fold"], threads: int) -> _core.Folds:
         _checks.require_memory(
             "these folds", sum(len(f.test) + 8 for f in folds), len(self.columns), 8
         )
         splits = [
-            (f.train.astype(np.uint32), f.test.astype(np.uint32), f.fill, f.scale) for f in folds
+            (f.train.astype(np.uint32), f.test.astype(np.uint32), f.steps.fill, f.steps.scale)
+            for f in folds
         ]
         return _core.Folds(
             self.columns, self.y, self.n_classes, splits, self.metric, self.positive, threads
@@ -190,10 +164,6 @@ class Numeric:
 
 @dataclass(frozen=True)
 class Fold:
-    """A split, and its preprocessing: a cell, or `fill` if it is missing, `* scale + shift`."""
-
     train: Indices
     test: Indices
-    fill: Floats
-    scale: Floats
-    shift: Floats
+    steps: Preprocessing

@@ -6,19 +6,49 @@ import numpy as np
 from sklearn import config_context, get_config
 from sklearn.metrics import check_scoring
 
-from evobit._types import Estimator, Floats, Mask
+from evobit._types import Estimator, Floats, Indices, Mask, Table
 from evobit.selection.dataset import Dataset
-from evobit.selection.estimators import for_subset, take, weight_arguments
+from evobit.selection.estimators import (
+    for_subset,
+    steps_of,
+    take,
+    tied_to_features,
+    weight_arguments,
+)
+from evobit.selection.preprocessing import Preprocessing, Recipe
 from evobit.selection.splits import Split
 
 
 class PythonScorer:
     """What `cross_val_score` does, less the work that it would repeat for every subset."""
 
-    def __init__(self, estimator: Estimator, splits: list[Split], scoring: Any) -> None:
+    def __init__(
+        self,
+        estimator: Estimator,
+        data: Dataset,
+        splits: list[Split],
+        scoring: Any,
+        *,
+        prepare: bool,
+    ) -> None:
+        """With `prepare`, plain imputers and scalers are fitted now, once for all subsets."""
         self._estimator, self._splits = estimator, splits
-        self._scorer = check_scoring(estimator, scoring)
+        self._prepared: list[Preprocessing] = []
+        *before, model = steps_of(estimator)
+        if (
+            prepare
+            and before
+            and (recipe := Recipe.of(before))
+            and _is_plain(data, scoring)
+            and not tied_to_features(estimator)
+        ):
+            gappy = np.flatnonzero(np.isnan(data.X).any(axis=0))
+            self._prepared = [
+                Preprocessing(recipe, take(data.X, train), gappy) for train, _ in splits
+            ]
+            self._estimator = estimator = model
         self._config = get_config()  # other processes do not inherit it
+        self._scorer = check_scoring(estimator, scoring)
         # A classifier's own accuracy spends a millisecond on checking labels that we know.
         inherited = getattr(type(estimator), "score", None)
         is_accuracy = getattr(inherited, "__qualname__", "") == "ClassifierMixin.score"
@@ -34,11 +64,11 @@ class PythonScorer:
                 weights = None if data.sample_weight is None else data.sample_weight[train]
                 with config_context(skip_parameter_validation=index > 0):
                     model.fit(
-                        take(data.X, train, columns),
+                        self._rows(data, index, train, columns),
                         data.y[train],
                         **weight_arguments(model, weights),
                     )
-                rows, truth = take(data.X, test, columns), data.y[test]
+                rows, truth = self._rows(data, index, test, columns), data.y[test]
                 if self._counts_hits and truth.ndim == 1 and data.score_weight is None:
                     scores[index] = np.mean(np.ravel(model.predict(rows)) == truth)
                 elif data.score_weight is None:
@@ -47,6 +77,17 @@ class PythonScorer:
                     weights = data.score_weight[test]
                     scores[index] = self._scorer(model, rows, truth, sample_weight=weights)
         return scores
+
+    def _rows(self, data: Dataset, fold: int, rows: Indices, columns: Indices) -> Table:
+        table = take(data.X, rows, columns)
+        return self._prepared[fold].apply(table, columns) if self._prepared else table
+
+
+def _is_plain(data: Dataset, scoring: Any) -> bool:
+    """Whether nothing but the last step would notice that the others ran elsewhere."""
+    is_dense = isinstance(data.X, np.ndarray) and data.X.dtype == np.float64
+    unweighted = data.sample_weight is None and data.score_weight is None
+    return is_dense and unweighted and not callable(scoring) and not np.isinf(data.X).any()
 
 
 def attempt(masks: Mask, scorer: PythonScorer, data: Dataset) -> list[Floats | Exception]:

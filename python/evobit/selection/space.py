@@ -60,8 +60,9 @@ class Space:
         listed = (
             [columns] if single else columns if isinstance(columns, np.ndarray) else list(columns)
         )
-        is_mask = len(listed) == self._n_columns > 2 and all(entry in (0, 1) for entry in listed)
-        if is_mask or (len(listed) and np.asarray(listed).dtype == bool):
+        array = np.asarray(listed)
+        is_full = len(array) == self._n_columns > 2 and array.dtype.kind in "iuf"
+        if array.dtype == bool or (is_full and np.isin(array, (0, 1)).all()):
             if np.shape(listed) != (self._n_columns,):
                 raise ValueError(
                     f"a mask in {argument} must have {self._n_columns} entries, not {len(listed)}"

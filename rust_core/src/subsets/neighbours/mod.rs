@@ -38,27 +38,38 @@ pub struct Scratch {
 
 impl Neighbours {
     pub fn new(data: &Folds, k: usize, by_distance: bool, crew: &Crew) -> Result<Self> {
-        let extents = data.prepare(crew, |fold| {
-            let mut norms = vec![0.0; data.n_rows];
+        let measure = |fold: &Fold| {
+            let (mut norms, mut squares) = (vec![0.0; data.n_rows], vec![0.0; data.n_rows]);
             let widest = |j| {
-                let (column, mut widest) = (data.column(fold, j), 0.0);
-                for (norm, &cell) in norms.iter_mut().zip(column.cells) {
-                    let square = ((column.filled(cell) - fold.mean[j]) * fold.scale[j]).powi(2);
-                    *norm += square;
-                    widest = square.max(widest);
+                let (column, mean, scale) = (data.column(fold, j), fold.mean[j], fold.scale[j]);
+                for ((norm, square), &cell) in norms.iter_mut().zip(&mut squares).zip(column.cells)
+                {
+                    *square = ((column.filled(cell) - mean) * scale).powi(2);
+                    *norm += *square;
                 }
-                widest
+                largest(&squares)
             };
             Ok(Extent {
                 columns: (0..data.n_columns).map(widest).collect(),
-                whole: norms.into_iter().fold(0.0, f64::max),
+                whole: largest(&norms),
             })
-        })?;
-        let row = |row| (0..data.n_columns).map(move |j| data.column(&data.folds[0], j).cells[row]);
+        };
+        let extents = match data.model_fold(1) {
+            0 => vec![measure(&data.folds[0])?],
+            _ => data.prepare(crew, measure)?,
+        };
+        let mut by_row = vec![0.0; data.n_rows * data.n_columns];
+        for j in 0..data.n_columns {
+            let cells = data.column(&data.folds[0], j).cells;
+            by_row
+                .chunks_exact_mut(data.n_columns)
+                .zip(cells)
+                .for_each(|(row, &cell)| row[j] = cell);
+        }
         Ok(Self {
             k,
             by_distance,
-            by_row: (0..data.n_rows).flat_map(row).collect(),
+            by_row,
             extents,
         })
     }
@@ -232,6 +243,17 @@ impl Neighbours {
             |first, (class, &vote)| if vote >= enough { class } else { first },
         ) as f64
     }
+}
+
+/// Non-negative floats order as their bits do, and integer comparisons are faster.
+fn largest(values: &[f64]) -> f64 {
+    f64::from_bits(
+        values
+            .iter()
+            .map(|value| value.to_bits())
+            .max()
+            .unwrap_or(0),
+    )
 }
 
 impl Model for Neighbours {
