@@ -181,6 +181,17 @@ for call in (
     assert python(code).split() == ["stopped"] * 4
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on memory")
+def test_accuracy_streams(python):
+    code = """
+import psutil, resource
+from evobit import ca
+resource.setrlimit(resource.RLIMIT_DATA, (psutil.Process().memory_info().data + 2**28,) * 2)
+print(ca.accuracy(ca.published["gkl"], n_states=10**7, steps=0, n_jobs=2).n_states)
+"""
+    assert python(code) == "10000000"
+
+
 def test_the_automata_load_no_heavy_library(python):
     heavy = "{'sklearn', 'pandas', 'matplotlib'}"
     code = f"import sys, evobit.ca, evobit.cli; print({heavy} & set(sys.modules))"

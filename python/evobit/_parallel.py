@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterable
 from contextlib import AbstractContextManager
 from functools import cache
+from threading import current_thread, main_thread
 from typing import Any, TypeVar
 
 from evobit import _checks, _core
@@ -35,8 +36,6 @@ def _fair_share() -> int:
     if limit.isdigit():
         return max(1, min(int(limit), _cores()))
     if joblib := sys.modules.get("joblib"):
-        from threading import current_thread, main_thread
-
         backend, _ = joblib.parallel.get_active_backend()
         if backend.nesting_level and current_thread() is not main_thread():
             return 1

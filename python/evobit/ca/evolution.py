@@ -132,6 +132,10 @@ def evolve(
             ranked = np.concatenate([best[None], ranked])
         except ga.OutOfTime:
             stopped_by = "max_time"
+        except KeyboardInterrupt:
+            if not survive_interrupt:
+                raise
+            stopped_by = "interrupt"
     return conclude(
         arena, ranked, state.history, stopped_by, state.seed, n_test_states, stop.deadline
     )

@@ -30,6 +30,7 @@ class AutoProblem(SubsetProblem):
         """Without `draws`, the folds are the user's and everything is scored on them."""
         super().__init__(space, evaluator)
         self._strategy, self._draws, self._islands = strategy, draws, strategy.islands()
+        self.usual_generations = 6 if evaluator.backend == "sklearn" else 30
         count = len(self._islands)
         self._bags = draws.bags(count) if draws else [np.unique(evaluator.splits[0][0])] * count
         rng = stream(evaluator.seed, "filter")

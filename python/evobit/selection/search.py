@@ -27,6 +27,7 @@ class Choice(NamedTuple):
 
 class SubsetProblem(ga.Problem):
     prefers_small = True
+    usual_generations = 100
     time_share = 1.0
     """The share of `max_time` that is for the generations, and not for `choose`."""
 

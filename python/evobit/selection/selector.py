@@ -158,63 +158,32 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             target=self.target_score,
             patience=self.patience,
         )
-        estimators.check_estimator(self.estimator)
-        weights = estimators.route_weights(self.estimator, self.scoring, params)
-        if np.asarray(y).shape[1:] == (1,) and not get_tags(self).target_tags.multi_output:
-            y = column_or_1d(y, warn=True)
-        data = Dataset.of(self._validate(X, reset=True), y, groups, *weights)
-        if is_classifier(self.estimator):
-            check_classification_targets(data.y)
-        strategy, space = self._strategy(), self._space(data)
-        initial = (
-            None
-            if self.initial is None
-            else np.array([space.genome("initial", s) for s in self.initial])
-        )
-        seed, classify = seed_from(self.random_state), is_classifier(self.estimator)
-        cv = (
-            self.cv
-            if is_drawn(self.cv)
-            else make_splits(self.cv, data, classify=classify, seed=seed)
-        )
-        checkpoint = None
+        data = self._dataset(X, y, groups, params)
+        strategy, space, seed = self._strategy(), self._space(data), seed_from(self.random_state)
+        initial = None
+        if self.initial is not None and len(self.initial):
+            initial = np.array([space.genome("initial", subset) for subset in self.initial])
+        cv, checkpoint = self.cv, None
+        if not is_drawn(cv):
+            cv = make_splits(cv, data, classify=is_classifier(self.estimator), seed=seed)
         if self.checkpoint is not None:
-            limits = (
-                space.unit_of,
-                space.forced,
-                space.low,
-                space.high,
-                initial,
-                stop.target,
-                stop.patience,
-            )
-            settings = (
-                self.estimator,
-                strategy,
-                cv,
-                self.scoring,
-                None if self.random_state is None else seed,
-            )
-            checkpoint = ga.Checkpoint(self.checkpoint, ("select", vars(data), limits, settings))
+            allowed = (space.unit_of, space.forced, space.low, space.high, initial)
+            given_seed = None if self.random_state is None else seed
+            settings = (self.estimator, strategy, cv, self.scoring, given_seed)
+            identity = ("select", vars(data), allowed, settings, stop.target, stop.patience)
+            checkpoint = ga.Checkpoint(self.checkpoint, identity)
             seed = saved.seed if (saved := checkpoint.load()) else seed
 
         problem = self._problem(data, space, strategy, cv, seed)
         problem.check_feasible()
-        usual = (
-            100
-            if not isinstance(strategy, Auto)
-            else 6
-            if problem.evaluator.backend == "sklearn"
-            else 30
-        )
-        self.planned_generations_ = self.n_generations or usual
+        self.planned_generations_ = self.n_generations or problem.usual_generations
         search_time = None if self.max_time is None else self.max_time * problem.time_share
         state, self.stopped_by_ = ga.run(
             problem,
             strategy,
             replace(stop, n_generations=self.planned_generations_, max_time=search_time),
             seed=seed,
-            initial=initial if initial is not None and len(initial) else None,
+            initial=initial,
             callbacks=self.callbacks,
             checkpoint=checkpoint,
             survive_interrupt=True,
@@ -226,14 +195,22 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self._adopt(problem, problem.choose(state, stop.deadline + 0.25))
         return self
 
+    def _dataset(
+        self, X: Table, y: ArrayLike, groups: ArrayLike | None, params: dict[str, Any]
+    ) -> Dataset:
+        estimators.check_estimator(self.estimator)
+        weights = estimators.route_weights(self.estimator, self.scoring, params)
+        if np.asarray(y).shape[1:] == (1,) and not get_tags(self).target_tags.multi_output:
+            y = column_or_1d(y, warn=True)
+        data = Dataset.of(self._validate(X, reset=True), y, groups, *weights)
+        if is_classifier(self.estimator):
+            check_classification_targets(data.y)
+        return data
+
     def _strategy(self) -> ga.Strategy:
-        strategy = self.strategy
+        strategy, named = self.strategy, {"auto": Auto(), **STRATEGIES}
         if not isinstance(strategy, ga.Strategy):
-            strategy = (
-                Auto()
-                if _checks.choice("strategy", strategy, ["auto", *STRATEGIES]) == "auto"
-                else strategy
-            )
+            strategy = named[_checks.choice("strategy", strategy, named)]
         return ga.make_strategy(
             strategy, population_size=self.population_size, mutation_rate=self.mutation_rate
         )
@@ -264,15 +241,12 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     def _adopt(self, problem: SubsetProblem, choice: Choice) -> None:
         space, evaluator, data = problem.space, problem.evaluator, problem.evaluator.data
-        scores = (
-            (genome, evaluator.sklearn_score(space.masks(genome))) for genome in choice.candidates
-        )
-        try:
-            genome, self.inner_score_ = next(pair for pair in scores if np.isfinite(pair[1]))
-        except StopIteration:
-            raise evaluator.first_error or ValueError(
-                "no subset that was tried has a score"
-            ) from None
+        for genome in choice.candidates:
+            self.inner_score_ = evaluator.sklearn_score(space.masks(genome))
+            if np.isfinite(self.inner_score_):
+                break
+        else:
+            raise evaluator.first_error or ValueError("no subset that was tried has a score")
         self.support_, self.votes_ = space.masks(genome), choice.votes[space.unit_of].clip(0, 1)
         self.size_, self._allowed = int(genome.sum()), space
         places = np.lexsort((-choice.votes, ~genome)).argsort()

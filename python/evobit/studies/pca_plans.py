@@ -49,7 +49,9 @@ def run(lab: Lab, *, quick: bool = False, n_seeds: int | None = None, seed: int 
         cell: [Run(*cell, derive(seed, "runs", i), n_generations) for i in range(n_seeds)]
         for cell in cells
     }
-    done = lab.map(_evolve, [run for group in runs.values() for run in group], bank)
+    jobs = [run for group in runs.values() for run in group]
+    done = lab.map(_evolve, [job for job in jobs if job.plan == "pca-kmeans"], bank)
+    done |= lab.map(_evolve, [job for job in jobs if job.plan != "pca-kmeans"], {})
     results = {
         cell: {
             part: np.array([done[run][part] for run in runs[cell]])
@@ -69,10 +71,11 @@ def _cluster_plan(order: tuple[str, int, int], _: None) -> Outcome:
 
 
 def _evolve(run: Run, bank: dict[str, dict[str, Array]]) -> Outcome:
-    plans = bank[run.starts]["plan"]
-    order, curve = stream(run.seed, "bank").permutation(len(plans)), []
+    curve = []
 
     def from_bank(generation: int, _: object) -> Array:
+        plans = bank[run.starts]["plan"]
+        order = stream(run.seed, "bank").permutation(len(plans))
         return np.unpackbits(plans[order[generation]], axis=1, count=149)
 
     def watch(state: ga.State) -> None:
