@@ -48,10 +48,10 @@ def test_the_check_finds_one_wrong_bit(method):
     def with_a_wrong_bit(_, rules, states):
         tables = np.array([rule.table for rule in rules])
         tables[:, 5] ^= 1
-        return getattr(ca.Evaluator("density"), method)(tables, states)
+        return getattr(ca.Evaluator("density", steps=4), method)(tables, states)
 
     with pytest.raises(AssertionError, match=r"Rule\.from_hex.*the reference"):
-        testing.check_evaluator(type("Faulty", (), {method: with_a_wrong_bit})())
+        testing.check_evaluator(type("Faulty", (), {method: with_a_wrong_bit})(), steps=4)
 
 
 @pytest.mark.parametrize("boundary", BOUNDARIES)

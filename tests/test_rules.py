@@ -65,3 +65,10 @@ def test_published_rules_score_as_measured(data):
             ca.published[row["name"]], row["task"], n_states=200_000, random_state=0
         )
         assert found.mean == pytest.approx(float(row["measured_149"]), abs=0.005)
+
+
+def test_the_evolved_rule_leads_at_320_steps_and_trails_at_600():
+    rules = ca.evolved["from_random"], ca.published["wolz_oliveira"]
+    soon, late = (ca.compare(*rules, steps=n, n_states=400_000, random_state=0) for n in (320, 600))
+    assert soon.mean > 3 * soon.error
+    assert late.mean < -3 * late.error

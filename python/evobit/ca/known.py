@@ -1,4 +1,4 @@
-"""Rules from the literature, all of radius 3."""
+"""Rules from the literature, and rules that evobit found; all of radius 3."""
 
 from collections.abc import Mapping
 from types import MappingProxyType
@@ -88,4 +88,14 @@ published: Mapping[str, Rule] = MappingProxyType(
     {name: Rule.from_hex(source.hex) for name, source in sources.items()}
 )
 
-evolved: Mapping[str, Rule] = MappingProxyType({})
+# The best density rules that `search` has found. docs/automata.md has their figures.
+evolved: Mapping[str, Rule] = MappingProxyType(
+    {
+        # evobit search density --seed 0 --generations 56360
+        "from_random": Rule.from_hex("0350441f01cff80f035cf71f013ffb1f"),
+        # evobit search density --seed 0 --generations 10420 --steps 600
+        #     --initial wolz_oliveira --initial coevolution2 --initial coevolution1
+        # It found nothing better than the first of those.
+        "from_published": published["wolz_oliveira"],
+    }
+)
