@@ -24,6 +24,7 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import threadpool_limits
 from timing import apart, header, machine, row, seconds
 
 from evobit import ELMClassifier, GeneticSelector, SubsetEvaluator, assess, ca, ga, plot
@@ -259,4 +260,6 @@ def main(word=""):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    # scikit-learn's OpenMP threads would hang in the forked children.
+    with threadpool_limits(1, user_api="openmp"):
+        main(*sys.argv[1:])
