@@ -98,6 +98,19 @@ impl<'a> Crew<'a> {
             outcomes.into_iter().collect()
         })
     }
+
+    /// What `make` gives for each of `items`, in their order.
+    pub fn map<Item: Sync, T: Send>(
+        &self,
+        cost: f64,
+        items: &[Item],
+        make: impl Fn(&Item) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let mut made = Vec::from_iter(items.iter().map(|_| None));
+        let fill = |(): &mut (), (item, slot): (_, &mut _)| make(item).map(|t| *slot = Some(t));
+        self.for_each(cost, items.iter().zip(&mut made), fill)?;
+        Ok(made.into_iter().flatten().collect())
+    }
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ from typing import NamedTuple, overload
 import numpy as np
 
 from evobit._types import Array, Floats, Mask, Table
+from evobit.ga.operators import tally
 
 
 class Record(NamedTuple):
@@ -26,7 +27,7 @@ class Record(NamedTuple):
         scored = fitness[np.isfinite(fitness)]
         figures = (scored.max(), scored.mean(), scored.min()) if scored.size else (np.nan,) * 3
         n, n_bits = population.shape
-        ones = population.sum(axis=0)
+        ones = tally(population)
         diversity = 2 * (ones @ (n - ones)) / max(1, n * (n - 1) * n_bits)
         top, mean, worst = map(float, figures)
         return cls(generation, top, mean, worst, int(population[best].sum()), float(diversity))

@@ -16,6 +16,17 @@ def share_of(count: int, share: float) -> int:
     return max(1, math.ceil(round(share * count, 9)))
 
 
+def sizes(genomes: Mask) -> Array:
+    """The bits that are set in each genome; `sum` takes ten times as long on long ones."""
+    return np.einsum("ij->i", np.bitwise_count(np.packbits(genomes, axis=1)), dtype=np.intp)
+
+
+def tally(genomes: Mask) -> Array:
+    """For each bit, the genomes that have it set."""
+    narrow = np.uint8 if len(genomes) < 256 else np.uint32
+    return np.add.reduce(genomes.view(np.uint8), axis=0, dtype=narrow).astype(np.intp)
+
+
 def elite_size(ranked_fitness: Floats, elitism: float, g: float) -> int:
     """The best `elitism` of the population, if they reach `g` times the mean (eq. 3.1)."""
     scored = ranked_fitness[np.isfinite(ranked_fitness)]
@@ -28,7 +39,7 @@ def elite_size(ranked_fitness: Floats, elitism: float, g: float) -> int:
 def vote(voters: Mask, count: int, h: float, rng: Generator) -> Mask:
     """Up to `count` children: the bits with most votes (eq. 3.3-3.6), then those plus one more."""
     n_bits = voters.shape[1]
-    votes = voters.sum(axis=0)
+    votes = tally(voters)
     size = max(1, math.floor(h * votes.sum() / len(voters) + 0.5))
     order = np.argsort(-(votes + rng.random(n_bits)))  # equal votes fall at random
     children = np.zeros((min(count, 1 + n_bits - size), n_bits), bool)
@@ -38,8 +49,8 @@ def vote(voters: Mask, count: int, h: float, rng: Generator) -> Mask:
     return children
 
 
-def tournaments(pool: int, count: int, rng: Generator) -> Indices:
-    """Pairs of parents, each the better of two drawn from the best `pool`."""
+def tournaments(pool: int | Indices, count: int, rng: Generator) -> Indices:
+    """Pairs of parents, each the better of two drawn from the best `pool`, or a pool a pair."""
     pairs: Indices = rng.integers(pool, size=(2, 2, count)).min(axis=0)
     return pairs
 

@@ -11,6 +11,7 @@ import numpy as np
 from evobit._random import stream
 from evobit._types import Array, Floats, Indices, Mask
 from evobit.ga.history import History
+from evobit.ga.operators import sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,5 +93,5 @@ class Problem(ABC):
     def rank(self, population: Mask, fitness: Floats) -> Indices:
         """Positions, best first."""
         if self.prefers_small:
-            return np.lexsort((population.sum(axis=1), -fitness))
+            return np.lexsort((sizes(population), -fitness))
         return np.argsort(-fitness, kind="stable")

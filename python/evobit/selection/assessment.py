@@ -226,9 +226,9 @@ def _outer_fold(split: Split, template: GeneticSelector, data: Dataset, seed: in
     support, everything = selector.support_, np.ones_like(selector.support_)
     at_random = evaluator.score(selector.random_supports(_RANDOM_SUBSETS, rng))
     scores = [
-        evaluator.sklearn_score(support),
-        evaluator.sklearn_score(everything),
+        evaluator.panel.sklearn_score(support),
+        evaluator.panel.sklearn_score(everything),
         float(np.nan if np.isnan(at_random).all() else np.nanmean(at_random)),
-        SubsetEvaluator(dummy, data.X, data.y, **options).sklearn_score(support),
+        SubsetEvaluator(dummy, data.X, data.y, **options).panel.sklearn_score(support),
     ]
     return _Fold(scores, support)

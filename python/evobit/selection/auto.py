@@ -6,14 +6,12 @@ go. Their elites vote, and the answer is the top of that vote: no single lucky s
 
 from dataclasses import dataclass
 
-import numpy as np
 from numpy.random import Generator
 
 from evobit import _checks, ga
-from evobit._types import Floats, Indices, Mask
-from evobit.ga import operators
+from evobit._types import Floats, Mask
 from evobit.selection import rows as row_sampling
-from evobit.selection.search import SubsetProblem
+from evobit.selection.archipelago import Archipelago
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,41 +44,14 @@ class Auto(ga.Strategy):
         _checks.integer("confirm_rows", self.confirm_rows, 50)
         _checks.choice("rows", self.rows, row_sampling.METHODS)
 
-    def islands(self) -> list[Indices]:
-        count = max(1, min(self.n_islands, self.population_size // 8))
-        return np.array_split(np.arange(self.population_size), count)
-
     def first(self, problem: ga.Problem, rng: Generator) -> Mask:
-        """Subsets of all sizes: some from the top of the filter's ranking, some at random."""
-        if not (isinstance(problem, SubsetProblem) and problem.filter_places):
-            raise TypeError("the Auto strategy is for GeneticSelector; use 'voting' here")
-        genomes = []
-        for island, places in zip(self.islands(), problem.filter_places, strict=True):
-            trust = rng.uniform(0, 3, (len(island), 1))
-            merit = rng.gumbel(size=(len(island), problem.n_bits)) - trust * np.log1p(places)
-            genomes.append(problem.space.top(merit, problem.space.spread_sizes(len(island), rng)))
-        return np.concatenate(genomes)
+        return _archipelago(problem).first(rng)
 
     def breed(self, population: Mask, fitness: Floats, problem: ga.Problem, rng: Generator) -> Mask:
-        assert isinstance(problem, SubsetProblem)  # `first` has checked
-        parts = []
-        for island, places in zip(self.islands(), problem.filter_places, strict=True):
-            ranked = population[island[problem.rank(population[island], fitness[island])]]
-            elite = ranked[: operators.share_of(len(ranked), 0.25)]
-            voted = operators.vote(elite, len(ranked) // 10, 1.0, rng)
-            count = len(ranked) - len(elite) - len(voted)
-            mothers, fathers = ranked[operators.tournaments(max(1, len(ranked) // 2), count, rng)]
-            children = operators.mix(mothers, fathers, np.ones(count, bool), rng)
-            parts += [elite, voted, self._exchange(children, places, rng)]
-        return np.concatenate(parts)
+        return _archipelago(problem).breed(population, fitness, self.mutation_rate, rng)
 
-    def _exchange(self, genomes: Mask, places: Floats, rng: Generator) -> Mask:
-        """Drop and add at equal rates. Half of what is added follows the filter's ranking."""
-        n_bits, sizes = genomes.shape[1], genomes.sum(axis=1, keepdims=True)
-        changes = np.maximum(0.7, self.mutation_rate * np.minimum(sizes, n_bits - sizes))
-        appeal = 1 / (places + 3)
-        appeal = appeal / appeal.sum() + 1 / n_bits
-        adding = changes / np.maximum(~genomes @ appeal, 1e-12)[:, None] * appeal
-        return operators.flip(
-            genomes, np.where(genomes, changes / np.maximum(sizes, 1), adding), rng
-        )
+
+def _archipelago(problem: ga.Problem) -> Archipelago:
+    if not isinstance(islands := getattr(problem, "islands", None), Archipelago):
+        raise TypeError("the Auto strategy is for GeneticSelector; use 'voting' here")
+    return islands

@@ -35,6 +35,10 @@ class Dataset:
         check_consistent_length(X, target, labels, *shares)
         return cls(X, target, labels, *shares)
 
+    @property
+    def is_weighted(self) -> bool:
+        return self.sample_weight is not None or self.score_weight is not None
+
     def __getitem__(self, rows: Indices) -> "Dataset":
         others = (self.groups, self.sample_weight, self.score_weight)
         return Dataset(

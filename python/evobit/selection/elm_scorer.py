@@ -2,67 +2,84 @@
 
 import numpy as np
 
-from evobit import _core
 from evobit._parallel import one_library_thread
-from evobit._types import Floats, Mask
+from evobit._types import Array, Floats, Mask
 from evobit.selection.elm import ELM, class_targets, hidden_layer, solve_output
-from evobit.selection.native import Fold, Numeric
+from evobit.selection.native import Numeric
+from evobit.selection.preprocessing import Preprocessing
+from evobit.selection.splits import Draw
 
 _BATCH_CELLS = 2**19
 
 
 class ELMScorer:
-    """The counterpart of the core's scorers, and it uses the core's metrics."""
+    """The counterpart of the core's scorer, and it uses the core's metrics."""
 
-    def __init__(self, model: ELM, data: Numeric, folds: list[Fold], measured: _core.Folds) -> None:
-        self._data, self._folds, self._measured, self._alpha = data, folds, measured, model.alpha
-        self._weights, self._biases = model.draw_layer(len(data.columns))
-        self._targets = class_targets(data.y, data.n_classes) if data.n_classes else data.y[:, None]
-        # Then all folds share a hidden layer, and a fold's sums are the whole less its test rows'.
-        self._complementary = not (data.recipe.scalers or len(data.gappy)) and all(
-            (np.bincount(np.concatenate([fold.train, fold.test]), minlength=len(data.y)) == 1).all()
-            for fold in folds
-        )
+    def __init__(self, model: ELM, data: Numeric, draws: list[Draw]) -> None:
+        layer = model.draw_layer(data.cells.shape[1])
+        self._draws = [_OnDraw(layer, model.alpha, data, draw) for draw in draws]
 
-    def score(self, masks: Mask, out: Floats) -> None:
-        width = len(self._biases) + 1
-        per_mask = sum(len(fold.test) + width for fold in self._folds) * width
-        size = max(1, _BATCH_CELLS // per_mask)
+    def score(self, masks: Mask, draw_of: Array, out: Floats) -> None:
         with one_library_thread():
-            for first in range(0, len(masks), size):
-                out[first : first + size] = self._score_batch(masks[first : first + size])
+            for index, draw in enumerate(self._draws):
+                rows = np.flatnonzero(draw_of == index)
+                for first in range(0, len(rows), draw.batch_size):
+                    batch = rows[first : first + draw.batch_size]
+                    out[batch, : len(draw.splits)] = draw.score(masks[batch])
 
-    def _score_batch(self, masks: Mask) -> Floats:
-        systems = [self._systems(mask) for mask in masks]
-        scores = np.empty((len(masks), len(self._folds)))
-        for index, fold in enumerate(self._folds):
+
+class _OnDraw:
+    def __init__(
+        self, layer: tuple[Floats, Floats], alpha: float, data: Numeric, draw: Draw
+    ) -> None:
+        (self._weights, self._biases), self._alpha, self._data = layer, alpha, data
+        used = np.unique(np.concatenate([rows for split in draw for rows in split]))
+        self.splits = [(used.searchsorted(train), used.searchsorted(test)) for train, test in draw]
+        cells, self._y = data.cells.take(used, axis=0), data.y[used]
+        self._columns = np.ascontiguousarray(cells.T)
+        self._targets = (
+            class_targets(self._y, data.n_classes) if data.n_classes else self._y[:, None]
+        )
+        gappy = np.flatnonzero(np.isnan(cells).any(axis=0))
+        # Then all folds share a hidden layer, and a fold's sums are the whole less its test rows'.
+        complementary = not (data.recipe.scalers or len(gappy)) and all(
+            np.array_equal(np.sort(np.concatenate(split)), used) for split in draw
+        )
+        self._steps = [
+            Preprocessing(data.recipe, cells.take(train, axis=0), gappy)
+            for train, _ in ([] if complementary else self.splits)
+        ]
+        width = len(self._biases) + 1
+        per_mask = sum(len(test) + width for _, test in draw) * width
+        self.batch_size = max(1, _BATCH_CELLS // per_mask)
+
+    def score(self, masks: Mask) -> Floats:
+        systems, n_classes = [self._systems(mask) for mask in masks], self._data.n_classes
+        scores = np.empty((len(masks), len(self.splits)))
+        for index, (train, test) in enumerate(self.splits):
             grams, moments, tests = map(np.array, zip(*(s[index] for s in systems), strict=True))
             outputs = (tests @ solve_output(grams, moments, self._alpha)).transpose(0, 2, 1)
-            if self._data.n_classes == 2:
+            if n_classes == 2:
                 outputs = np.concatenate([np.zeros_like(outputs), outputs], axis=1)
-            if self._data.n_classes:
-                outputs = outputs[:, np.unique(self._data.y[fold.train]).astype(int)]
-            scores[:, index] = self._measured.measure(index, np.ascontiguousarray(outputs))
+            classes = np.unique(self._y[train]).astype(int).tolist() if n_classes else []
+            outputs = np.ascontiguousarray(outputs[:, classes] if classes else outputs)
+            scores[:, index] = self._data.measure.of(self._y[test], classes, outputs)
         return scores
 
     def _systems(self, mask: Mask) -> list[tuple[Floats, Floats, Floats]]:
         """For each fold: the training rows' Gram matrix and moments, and the test rows."""
-        rows, weights = self._data.columns[mask].T, self._weights[mask]
+        rows, weights = self._columns[mask].T, self._weights[mask]
         systems = []
-        if self._complementary:
+        if not self._steps:
             hidden = hidden_layer(rows, weights, self._biases)
             gram, moments = hidden.T @ hidden, hidden.T @ self._targets
-            for fold in self._folds:
-                test = hidden.take(fold.test, axis=0)
-                systems.append(
-                    (gram - test.T @ test, moments - test.T @ self._targets[fold.test], test)
-                )
+            for _, test in self.splits:
+                held = hidden.take(test, axis=0)
+                systems.append((gram - held.T @ held, moments - held.T @ self._targets[test], held))
             return systems
-        for fold in self._folds:
-            ordered = rows.take(np.concatenate([fold.train, fold.test]), axis=0)
-            hidden = hidden_layer(
-                fold.steps.apply(ordered, np.flatnonzero(mask)), weights, self._biases
-            )
-            train, test = hidden[: len(fold.train)], hidden[len(fold.train) :].copy()
-            systems.append((train.T @ train, train.T @ self._targets[fold.train], test))
+        for (train, test), steps in zip(self.splits, self._steps, strict=True):
+            ordered = rows.take(np.concatenate([train, test]), axis=0)
+            hidden = hidden_layer(steps.apply(ordered, np.flatnonzero(mask)), weights, self._biases)
+            seen, held = hidden[: len(train)], hidden[len(train) :].copy()
+            systems.append((seen.T @ seen, seen.T @ self._targets[train], held))
         return systems

@@ -16,6 +16,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 
 from evobit._types import Estimator, Indices, Mask, Table
 from evobit.selection.elm import ELM
+from evobit.selection.preprocessing import keeps_columns
 
 
 def steps_of(estimator: Estimator) -> list[Estimator]:
@@ -24,13 +25,6 @@ def steps_of(estimator: Estimator) -> list[Estimator]:
         return [estimator]
     busy = [step for _, step in estimator.steps if step not in (None, "passthrough")]
     return [inner for step in busy for inner in steps_of(step)]
-
-
-def keeps_columns(step: Estimator) -> bool:
-    """Whether each column that `step` puts out depends on the same column that went in, alone."""
-    if type(step) is SimpleImputer:
-        return not step.add_indicator
-    return type(step) in (StandardScaler, MinMaxScaler)
 
 
 def check_estimator(estimator: Estimator) -> None:

@@ -1,24 +1,18 @@
 """Cross-validated scores for batches of feature subsets."""
 
-import copy
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
 
-from evobit import _checks, _core
-from evobit._parallel import Shared, fan_out, processes, threads
+from evobit import _checks
 from evobit._random import derive, seed_from
 from evobit._types import Estimator, Floats, Mask, Seed, Table
-from evobit.ga.operators import keys
-from evobit.selection import native
 from evobit.selection.dataset import Dataset
-from evobit.selection.elm import ELMClassifier, ELMRegressor
-from evobit.selection.elm_scorer import ELMScorer
-from evobit.selection.estimators import for_subset, keeps_columns, seeded, steps_of
-from evobit.selection.python_scorer import PythonScorer, attempt
-from evobit.selection.splits import CV, Split, make_splits
+from evobit.selection.estimators import seeded
+from evobit.selection.panel import Panel, Scoring
+from evobit.selection.splits import CV, make_splits
 
 
 class SubsetEvaluator:
@@ -72,53 +66,22 @@ class SubsetEvaluator:
             raise TypeError(f"scoring must be one name or one scorer, not {scoring!r}")
         self.seed = seed_from(random_state)
         self.estimator = seeded(estimator, derive(self.seed, "estimator"))
-        self.data = Dataset.of(X, y, groups, sample_weight, score_weight)
-        self.scoring, self.n_jobs, self._threads = scoring, n_jobs, threads(n_jobs)
-        self._steps, self._whole = steps_of(self.estimator), Shared(self.data)
-        self._builder = native.builder(self._steps[-1], self.data.X.shape)
-        is_elm = type(self._steps[-1]) in (ELMClassifier, ELMRegressor)
-        self._is_fast = (self._builder or is_elm) and sample_weight is None and score_weight is None
-        if self._builder and all(map(keeps_columns, self._steps[:-1])):
-            # Let scikit-learn refuse the parameters that it would, on a table too small to matter.
-            for_subset(self.estimator, np.ones(1, bool)).fit(
-                np.arange(8.0)[:, None], np.arange(8) % 2
-            )
-        self._use(
-            make_splits(cv, self.data, classify=is_classifier(self.estimator), seed=self.seed)
-        )
-
-    def on(self, splits: list[Split]) -> Self:
-        """An evaluator of the same data on other splits."""
-        other = copy.copy(self)
-        other._use(splits)
-        return other
-
-    def _use(self, splits: list[Split]) -> None:
-        self.splits = splits
-        self.n_failed = self.n_deferred = 0
-        self.first_error: Exception | None = None
-        self._known: dict[bytes, list[float]] = {}
-        self._fast: _core.Scorer | ELMScorer | None = None
-        self.backend = "sklearn"
-        if self._is_fast and (
-            numeric := native.Numeric.of(self._steps, self.data, splits, self.scoring, self.seed)
-        ):
-            folds = [numeric.fold(split) for split in splits]
-            in_core = numeric.in_core(folds, self._threads)
-            if self._builder:
-                self.backend, self._fast = "native", self._builder(in_core)
-            else:
-                self.backend, self._fast = (
-                    "numpy",
-                    ELMScorer(self._steps[-1], numeric, folds, in_core),
-                )
-        self._python = PythonScorer(
-            self.estimator, self.data, splits, self.scoring, prepare=not self._fast
-        )
+        self.data, self.scoring = Dataset.of(X, y, groups, sample_weight, score_weight), scoring
+        self.splits = make_splits(cv, self.data, classify=is_classifier(estimator), seed=self.seed)
+        how = Scoring(self.estimator, self.data, scoring, n_jobs, self.seed)
+        self.backend, self.panel = how.backend, Panel(how, [self.splits])
 
     @property
     def n_scored(self) -> int:
-        return len(self._known)
+        return self.panel.scoring.n_scored
+
+    @property
+    def n_failed(self) -> int:
+        return self.panel.scoring.n_failed
+
+    @property
+    def n_deferred(self) -> int:
+        return self.panel.scoring.n_deferred
 
     def score(self, masks: ArrayLike) -> Floats:
         """The mean over folds for each row of `masks`; NaN for a subset that cannot be fitted."""
@@ -128,19 +91,7 @@ class SubsetEvaluator:
     def fold_scores(self, masks: ArrayLike) -> Floats:
         """As `score`, but `(n_masks, n_folds)`."""
         checked = self._check(masks)
-        names = keys(checked)
-        new = {name: row for row, name in enumerate(names) if name not in self._known}
-        if new:
-            self._known.update(
-                zip(new, self._compute(checked[list(new.values())]).tolist(), strict=True)
-            )
-        return np.array([self._known[name] for name in names]).reshape(-1, len(self.splits))
-
-    def sklearn_score(self, mask: Mask) -> float:
-        """One subset's score from scikit-learn itself, whatever the backend."""
-        if not self._fast:
-            return float(self.score(mask)[0])
-        return float(np.mean(self._settle(attempt(mask[None], self._python, self.data)[0])))
+        return self.panel.fold_scores(checked, np.zeros(len(checked), np.uintp))
 
     def _check(self, masks: ArrayLike) -> Mask:
         checked = np.atleast_2d(_checks.bits("masks", masks, "(n_masks, n_features)", (1, 2)))
@@ -153,27 +104,3 @@ class SubsetEvaluator:
                 f"masks must each hold a feature, but masks[{empty.argmax()}] is empty"
             )
         return checked.view(bool)
-
-    def _compute(self, masks: Mask) -> Floats:
-        scores = np.full((len(masks), len(self.splits)), np.nan)
-        if self._fast:
-            self._fast.score(masks, scores)
-        left = np.flatnonzero(np.isnan(scores).any(axis=1))
-        self.n_deferred += len(left) if self._fast else 0
-        for row, result in zip(left, self._attempt(masks[left]), strict=True):
-            scores[row] = self._settle(result)
-            self.n_failed += bool(np.isnan(scores[row]).any())
-        return scores
-
-    def _settle(self, result: Floats | Exception) -> Floats | float:
-        if not isinstance(result, Exception):
-            return result
-        self.first_error = self.first_error or result
-        return np.nan
-
-    def _attempt(self, masks: Mask) -> list[Floats | Exception]:
-        if self._fast or len(masks) < 2:
-            return attempt(masks, self._python, self.data)
-        pieces = np.array_split(masks, min(len(masks), 4 * processes(self.n_jobs)))
-        results = fan_out(attempt, pieces, self._python, self._whole, n_jobs=self.n_jobs)
-        return [result for piece in results for result in piece]

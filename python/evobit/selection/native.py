@@ -1,6 +1,6 @@
 """Which estimators the fast paths match exactly, and how they are handed to the core."""
 
-from collections.abc import Callable
+import warnings
 from dataclasses import dataclass
 from functools import cache
 from numbers import Integral, Real
@@ -8,21 +8,21 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.metrics import get_scorer
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils.multiclass import type_of_target
 
 from evobit import _checks, _core
 from evobit._random import stream
-from evobit._types import Estimator, Floats, Indices
+from evobit._types import Array, Estimator, Floats
 from evobit.selection.dataset import Dataset
-from evobit.selection.estimators import take
-from evobit.selection.preprocessing import Preprocessing, Recipe
-from evobit.selection.splits import Split
+from evobit.selection.preprocessing import Recipe
+from evobit.selection.splits import Draw
 
 CLASS_METRICS = ("accuracy", "balanced_accuracy", "f1", "f1_macro", "matthews_corrcoef", "roc_auc")
 VALUE_METRICS = (
@@ -31,7 +31,8 @@ VALUE_METRICS = (
     "neg_root_mean_squared_error",
     "neg_mean_absolute_error",
 )
-Builder: TypeAlias = Callable[[_core.Folds], _core.Scorer]
+Step: TypeAlias = tuple[str, float, float]
+"""A part of a pipeline, for the core: a name, and two numbers whose meaning goes with it."""
 
 
 def _only_changes(estimator: Estimator, *handled: str) -> bool:
@@ -43,7 +44,7 @@ def _only_changes(estimator: Estimator, *handled: str) -> bool:
     )
 
 
-def builder(model: Estimator, shape: tuple[int, int]) -> Builder | None:
+def twin(model: Estimator, shape: tuple[int, int]) -> Step | None:
     """The core's twin of `model`, if it has one."""
     kind = type(model)
     if kind in (KNeighborsClassifier, KNeighborsRegressor):
@@ -54,20 +55,20 @@ def builder(model: Estimator, shape: tuple[int, int]) -> Builder | None:
         )
         known = model.weights in ("uniform", "distance") and isinstance(model.n_neighbors, Integral)
         if euclidean and known and _only_changes(model, *free):
-            return lambda folds: folds.neighbours(model.n_neighbors, model.weights == "distance")
+            return "neighbours", model.n_neighbors, model.weights == "distance"
     elif kind in (Ridge, RidgeClassifier):
         exact = model.solver in ("auto", "cholesky", "svd")
         free_of_effect = ("copy_X", "random_state", "tol", "max_iter")
         known = isinstance(model.alpha, Real) and float(model.alpha) > 0
         if exact and known and _only_changes(model, "alpha", "solver", *free_of_effect):
-            return lambda folds: folds.ridge(model.alpha)
+            return "ridge", model.alpha, 0
     elif kind is LinearRegression and _only_changes(model, "copy_X", "n_jobs", "tol"):
         cutoff = max(getattr(model, "tol", 0), max(shape) * np.finfo(float).eps)
-        return lambda folds: folds.least_squares(cutoff)
+        return "least_squares", cutoff, 0
     elif kind is LinearDiscriminantAnalysis and _only_changes(model, "store_covariance"):
-        return lambda folds: folds.discriminant(_discriminant_is_unbiased())
+        return "discriminant", 0, _discriminant_is_unbiased()
     elif kind is GaussianNB and _only_changes(model, "var_smoothing"):
-        return lambda folds: folds.bayes(model.var_smoothing)
+        return "bayes", model.var_smoothing, 0
     return None
 
 
@@ -86,84 +87,74 @@ def _metric_name(scoring: Any, names: tuple[str, ...]) -> str | None:
     return next((name for name in twins if vars(scoring) == vars(get_scorer(name))), None)
 
 
+def _imputer_step(imputer: Estimator) -> Step:
+    """Versions of scikit-learn differ on what fills an empty column, so this asks."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        constant, if_empty = clone(imputer).fit([[0, np.nan]]).statistics_
+    return imputer.strategy, constant, if_empty
+
+
+def _scaler_step(scaler: Estimator) -> Step:
+    if type(scaler) is MinMaxScaler:
+        return ("min_max", *scaler.feature_range)
+    return "standard", float(scaler.with_mean), float(scaler.with_std)
+
+
 @dataclass(frozen=True)
 class Numeric:
-    """A problem that the core can measure. Rows are in a seeded order, which breaks ties."""
+    """A problem that the core can measure."""
 
-    columns: Floats
-    """`(n_columns, n_rows)`"""
+    cells: Floats
     y: Floats
-    place: Indices
-    """Where each of the user's rows now stands."""
+    """Class numbers from 0, or values."""
+    ranks: Array
+    """Each row's place in a seeded order, which breaks ties."""
     n_classes: int
-    metric: str
-    positive: int
+    measure: _core.Measure
     recipe: Recipe
-    gappy: Indices
-    """The columns with missing values."""
+    imputer: Step
 
     @classmethod
-    def of(
-        cls, steps: list[Estimator], data: Dataset, splits: list[Split], scoring: Any, seed: int
-    ) -> "Numeric | None":
+    def of(cls, steps: list[Estimator], data: Dataset, scoring: Any, seed: int) -> "Numeric | None":
         """None unless the data, the steps before the model and the metric are all plain."""
         X, y, recipe = data.X, data.y, Recipe.of(steps[:-1])
         classify = is_classifier(steps[-1])
         metric = _metric_name(scoring, CLASS_METRICS if classify else VALUE_METRICS)
-        kinds = {dtype.kind for dtype in (X.dtypes if hasattr(X, "iloc") else [X.dtype])}
-        if issparse(X) or y.ndim != 1 or not kinds <= set("biuf"):
+        kinds = {dtype.kind for dtype in (set(X.dtypes) if hasattr(X, "iloc") else [X.dtype])}
+        if issparse(X) or y.ndim != 1 or not kinds <= set("biuf") or data.is_weighted:
             return None
-        if metric is None or recipe is None:
+        if metric is None or recipe is None or callable(getattr(recipe.imputer, "strategy", "")):
             return None
-        used = np.zeros(len(y), bool)
-        for split in splits:
-            used[np.concatenate(split)] = True
-        order = stream(seed, "ties").permutation(len(y))
-        order = order[used[order]]
-        y = y[order]
         labels: list[object] = []
         if classify and (y.dtype.kind in "biuU" or type_of_target(y) in ("binary", "multiclass")):
             unique, y = np.unique(y, return_inverse=True)
             labels = unique.tolist()
         elif classify or y.dtype.kind not in "biuf" or not np.isfinite(y).all():
             return None
-        if (metric in ("f1", "roc_auc") and len(labels) != 2) or (
-            metric == "f1" and 1 not in labels
-        ):
+        if metric in ("f1", "roc_auc") and len(labels) != 2:
             return None
-        _checks.require_memory("a copy of X", len(order), X.shape[1], 32)
-        rows = take(X, order)
-        values = rows.to_numpy(float, na_value=np.nan) if hasattr(X, "iloc") else rows
-        columns = np.ascontiguousarray(values.T, float)
-        if (np.isinf(columns) if recipe.imputer else ~np.isfinite(columns)).any():
+        if metric == "f1" and 1 not in labels:
             return None
-        positive = labels.index(1) if metric == "f1" else 0
-        gappy = np.flatnonzero(np.isnan(columns).any(axis=1) if recipe.imputer else [])
-        place = np.zeros(len(used), np.intp)
-        place[order] = np.arange(len(order))
-        return cls(columns, y.astype(float), place, len(labels), metric, positive, recipe, gappy)
+        _checks.require_memory("a copy of X", *X.shape, 9)
+        values = X.to_numpy(float, na_value=np.nan) if hasattr(X, "iloc") else X
+        cells, imputer = np.ascontiguousarray(values, float), ("mean", 0.0, 0.0)
+        if not np.isfinite(cells).all():
+            if not recipe.imputer or np.isinf(cells).any():
+                return None
+            imputer = _imputer_step(recipe.imputer)
+        ranks = np.empty(len(y), np.uintp)
+        ranks[stream(seed, "ties").permutation(len(y))] = np.arange(len(y))
+        measure = _core.Measure(metric, len(labels), labels.index(1) if metric == "f1" else 0)
+        return cls(cells, y.astype(float), ranks, len(labels), measure, recipe, imputer)
 
-    def fold(self, split: Split) -> "Fold":
-        """Fit the imputer and the scalers on the training rows, once for all columns."""
-        train, test = np.sort(self.place[split[0]]), self.place[split[1]]
-        rows = self.columns.take(train if any(self.recipe) else train[:0], axis=1).T
-        return Fold(train, test, Preprocessing(self.recipe, rows, self.gappy))
-
-    def in_core(self, folds: list["Fold"], threads: int) -> _core.Folds:
-        _checks.require_memory(
-            "these folds", sum(len(f.test) + 8 for f in folds), len(self.columns), 8
+    def scorer(self, model: Step, draws: list[Draw], threads: int) -> _core.Scorer:
+        splits = [[(a.view(np.uintp), b.view(np.uintp)) for a, b in draw] for draw in draws]
+        # Two copies of a draw's rows, and for each fold its test rows and a few figures a column.
+        n_rows = sum(2 * len(d[0][0]) + sum(len(test) + 16 for _, test in d) for d in draws)
+        _checks.require_memory("these folds", n_rows, self.cells.shape[1], 8)
+        data, scalers = (
+            (self.cells, self.y, self.ranks),
+            list(map(_scaler_step, self.recipe.scalers)),
         )
-        splits = [
-            (f.train.astype(np.uint32), f.test.astype(np.uint32), f.steps.fill, f.steps.scale)
-            for f in folds
-        ]
-        return _core.Folds(
-            self.columns, self.y, self.n_classes, splits, self.metric, self.positive, threads
-        )
-
-
-@dataclass(frozen=True)
-class Fold:
-    train: Indices
-    test: Indices
-    steps: Preprocessing
+        return _core.Scorer(data, splits, self.imputer, scalers, model, self.measure, threads)

@@ -1,6 +1,5 @@
 """A pipeline's imputers and scalers, fitted once for all columns and applied to any subset."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,13 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from evobit._types import Estimator, Floats, Indices
 
 
+def keeps_columns(step: Estimator) -> bool:
+    """Whether each column that `step` puts out depends on the same column that went in, alone."""
+    if type(step) is SimpleImputer:
+        return not step.add_indicator
+    return type(step) in (StandardScaler, MinMaxScaler)
+
+
 class Recipe(NamedTuple):
     imputer: Estimator | None
     scalers: list[Estimator]
@@ -18,27 +24,26 @@ class Recipe(NamedTuple):
     @classmethod
     def of(cls, steps: list[Estimator]) -> "Recipe | None":
         """None unless `steps` are at most a plain imputer, and then plain scalers."""
-        imputes = bool(steps) and type(steps[0]) is SimpleImputer
-        if imputes and (steps[0].add_indicator or steps[0].missing_values is not np.nan):
-            return None
-        for step in steps[imputes:]:
-            if type(step) not in (StandardScaler, MinMaxScaler) or getattr(step, "clip", False):
-                return None
-        return cls(steps[0] if imputes else None, steps[imputes:])
+        imputer = steps[0] if steps and type(steps[0]) is SimpleImputer else None
+        scalers = steps[bool(imputer) :]
+        unusual = (imputer and imputer.missing_values is not np.nan) or any(
+            type(step) is SimpleImputer or getattr(step, "clip", False) for step in scalers
+        )
+        return cls(imputer, scalers) if all(map(keeps_columns, steps)) and not unusual else None
 
 
 class Preprocessing:
-    """What a recipe learns from `rows`, which it overwrites."""
+    """What a recipe learns from `rows`, which it overwrites. It repeats scikit-learn to the bit."""
 
     def __init__(self, recipe: Recipe, rows: Floats, gappy: Indices) -> None:
         imputer, scalers = recipe
-        self.fill, self.dropped = np.zeros(rows.shape[1]), np.zeros(rows.shape[1], bool)
+        self._fill, self._dropped = np.zeros(rows.shape[1]), np.zeros(rows.shape[1], bool)
         self._imputes = bool(imputer and len(gappy))
-        if imputer and len(gappy):
-            self.fill[gappy] = clone(imputer).fit(rows[:, gappy]).statistics_
-            self.dropped = np.isnan(self.fill) & (not imputer.keep_empty_features)
-            self.fill = np.nan_to_num(self.fill)
-            np.copyto(rows, self.fill, where=np.isnan(rows))
+        if imputer and self._imputes:
+            self._fill[gappy] = clone(imputer).fit(rows[:, gappy]).statistics_
+            self._dropped = np.isnan(self._fill) & (not imputer.keep_empty_features)
+            self._fill = np.nan_to_num(self._fill)
+            np.copyto(rows, self._fill, where=np.isnan(rows))
         # Each is (x - centre) / width * factor + offset, in scikit-learn's own order.
         self._stages: list[Floats] = []
         for step in scalers:
@@ -46,7 +51,7 @@ class Preprocessing:
                 _rescale(rows, self._stages[-1])
             scaler, stage = (
                 clone(step).fit(rows),
-                np.repeat([[0.0], [1.0], [1.0], [0.0]], len(self.fill), axis=1),
+                np.repeat([[0.0], [1.0], [1.0], [0.0]], len(self._fill), axis=1),
             )
             if type(scaler) is MinMaxScaler:
                 stage[2:] = scaler.scale_, scaler.min_
@@ -55,18 +60,13 @@ class Preprocessing:
                 stage[1] = scaler.scale_ if scaler.with_std else 1
             self._stages.append(stage)
 
-    @property
-    def scale(self) -> Floats:
-        """Each column's overall factor; 0 for one that the imputer drops."""
-        return math.prod((s[2] / s[1] for s in self._stages), start=1.0 - self.dropped)
-
     def apply(self, rows: Floats, columns: Indices) -> Floats:
         """Transform in place `rows`, which hold `columns`."""
         if self._imputes:
-            np.copyto(rows, self.fill[columns], where=np.isnan(rows))
+            np.copyto(rows, self._fill[columns], where=np.isnan(rows))
         for stage in self._stages:
             _rescale(rows, stage[:, columns])
-        return rows[:, ~self.dropped[columns]] if self.dropped[columns].any() else rows
+        return rows[:, ~self._dropped[columns]] if self._dropped[columns].any() else rows
 
 
 def _rescale(rows: Floats, stage: Floats) -> None:

@@ -16,7 +16,7 @@ from evobit.selection.estimators import (
     weight_arguments,
 )
 from evobit.selection.preprocessing import Preprocessing, Recipe
-from evobit.selection.splits import Split
+from evobit.selection.splits import Draw
 
 
 class PythonScorer:
@@ -26,14 +26,14 @@ class PythonScorer:
         self,
         estimator: Estimator,
         data: Dataset,
-        splits: list[Split],
+        draws: list[Draw],
         scoring: Any,
         *,
         prepare: bool,
     ) -> None:
         """With `prepare`, plain imputers and scalers are fitted now, once for all subsets."""
-        self._estimator, self._splits = estimator, splits
-        self._prepared: list[Preprocessing] = []
+        self._estimator, self._draws = estimator, draws
+        self._prepared: list[list[Preprocessing]] = []
         *before, model = steps_of(estimator)
         if (
             prepare
@@ -44,7 +44,8 @@ class PythonScorer:
         ):
             gappy = np.flatnonzero(np.isnan(data.X).any(axis=0))
             self._prepared = [
-                Preprocessing(recipe, take(data.X, train), gappy) for train, _ in splits
+                [Preprocessing(recipe, take(data.X, train), gappy) for train, _ in draw]
+                for draw in draws
             ]
             self._estimator = estimator = model
         self._config = get_config()  # other processes do not inherit it
@@ -54,21 +55,21 @@ class PythonScorer:
         is_accuracy = getattr(inherited, "__qualname__", "") == "ClassifierMixin.score"
         self._counts_hits = scoring == "accuracy" or (scoring is None and is_accuracy)
 
-    def fold_scores(self, mask: Mask, data: Dataset) -> Floats:
+    def fold_scores(self, mask: Mask, draw: int, data: Dataset) -> Floats:
         """Raises whatever the estimator or the scorer raises."""
         columns = np.flatnonzero(mask)
-        scores = np.empty(len(self._splits))
+        scores = np.empty(len(self._draws[draw]))
         with config_context(**self._config):
-            for index, (train, test) in enumerate(self._splits):
+            for index, (train, test) in enumerate(self._draws[draw]):
                 model = for_subset(self._estimator, mask)
                 weights = None if data.sample_weight is None else data.sample_weight[train]
                 with config_context(skip_parameter_validation=index > 0):
                     model.fit(
-                        self._rows(data, index, train, columns),
+                        self._rows(data, draw, index, train, columns),
                         data.y[train],
                         **weight_arguments(model, weights),
                     )
-                rows, truth = self._rows(data, index, test, columns), data.y[test]
+                rows, truth = self._rows(data, draw, index, test, columns), data.y[test]
                 if self._counts_hits and truth.ndim == 1 and data.score_weight is None:
                     scores[index] = np.mean(np.ravel(model.predict(rows)) == truth)
                 elif data.score_weight is None:
@@ -78,24 +79,25 @@ class PythonScorer:
                     scores[index] = self._scorer(model, rows, truth, sample_weight=weights)
         return scores
 
-    def _rows(self, data: Dataset, fold: int, rows: Indices, columns: Indices) -> Table:
+    def _rows(self, data: Dataset, draw: int, fold: int, rows: Indices, columns: Indices) -> Table:
         table = take(data.X, rows, columns)
-        return self._prepared[fold].apply(table, columns) if self._prepared else table
+        return self._prepared[draw][fold].apply(table, columns) if self._prepared else table
 
 
 def _is_plain(data: Dataset, scoring: Any) -> bool:
     """Whether nothing but the last step would notice that the others ran elsewhere."""
     is_dense = isinstance(data.X, np.ndarray) and data.X.dtype == np.float64
-    unweighted = data.sample_weight is None and data.score_weight is None
-    return is_dense and unweighted and not callable(scoring) and not np.isinf(data.X).any()
+    return is_dense and not (data.is_weighted or callable(scoring) or np.isinf(data.X).any())
 
 
-def attempt(masks: Mask, scorer: PythonScorer, data: Dataset) -> list[Floats | Exception]:
-    """A subset that cannot be fitted is a result too."""
+def attempt(
+    jobs: tuple[Mask, Indices], scorer: PythonScorer, data: Dataset
+) -> list[Floats | Exception]:
+    """Score each mask on its draw. A subset that cannot be fitted is a result too."""
     results: list[Floats | Exception] = []
-    for mask in masks:
+    for mask, draw in zip(*jobs, strict=True):
         try:
-            results.append(scorer.fold_scores(mask, data))
+            results.append(scorer.fold_scores(mask, draw, data))
         except Exception as error:
             results.append(error)
     return results

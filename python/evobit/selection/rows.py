@@ -8,7 +8,7 @@ from evobit import sampling
 from evobit._random import stream
 from evobit._types import Indices
 from evobit.selection.dataset import Dataset
-from evobit.selection.splits import Split, make_splits
+from evobit.selection.splits import Draw, make_splits
 
 METHODS = ("random", "pca-rank", "pca-kmeans")
 # No class shrinks below this in a sample, so that every fold has some of it.
@@ -36,7 +36,7 @@ class Draws:
             picked.append(_pick(self._data, members, share, method, rng))
         return np.unique(np.concatenate(picked)).astype(np.intp)
 
-    def splits(self, rows: Indices, draw: int, n_folds: int | None = None) -> list[Split]:
+    def splits(self, rows: Indices, draw: int, n_folds: int | None = None) -> Draw:
         n_folds = n_folds or self._n_folds
         if draw and self._data.groups is None:
             # Dealt like cards, class by class: scikit-learn's splitters take 30 times as long.
@@ -47,7 +47,7 @@ class Draws:
         drawn = make_splits(n_folds, labels, classify=self._classify, seed=self._seed, draw=draw)
         return [(rows[train], rows[test]) for train, test in drawn]
 
-    def lack_a_class(self, splits: list[Split]) -> bool:
+    def lack_a_class(self, splits: Draw) -> bool:
         count = self._classes.max() + 1
         return any(
             not np.bincount(self._classes[rows], minlength=count).all()

@@ -9,9 +9,10 @@ from numpy.random import Generator
 from evobit import ga
 from evobit._parallel import processes, threads
 from evobit._random import stream
-from evobit._types import Floats, Indices, Mask
+from evobit._types import Array, Floats, Indices, Mask
 from evobit.ga import operators
 from evobit.selection.evaluator import SubsetEvaluator
+from evobit.selection.panel import Panel
 from evobit.selection.space import Space
 
 
@@ -33,13 +34,11 @@ class SubsetProblem(ga.Problem):
 
     def __init__(self, space: Space, evaluator: SubsetEvaluator) -> None:
         self.space, self.evaluator, self.n_bits = space, evaluator, space.n_units
-        self.n_scored = self.n_failed = 0
+        self.panel, self.scoring = evaluator.panel, evaluator.panel.scoring
         at_once = processes if evaluator.backend == "sklearn" else threads
-        self._pace = ga.Pace(at_once(evaluator.n_jobs))
+        self._pace = ga.Pace(at_once(self.scoring.n_jobs))
         self.probe = np.ones(evaluator.data.X.shape[1], bool)
         """After `check_feasible`, a subset that has a score."""
-        self.filter_places: list[Floats] = []
-        """For each island of `Auto`, the units' ranks by a filter."""
         # In case time runs out before a generation is whole.
         self._early: list[tuple[Mask, Floats]] = []
 
@@ -48,30 +47,32 @@ class SubsetProblem(ga.Problem):
         rng, space = stream(self.evaluator.seed, "probes"), self.space
         sizes = np.array([space.low, space.high, *space.spread_sizes(10, rng)])
         for probe in space.top(rng.random((len(sizes), self.n_bits)), sizes):
-            if np.isfinite(score := self.fitness(self.evaluator, probe[None])).all():
+            if np.isfinite(score := self.fitness(self.panel, probe[None])).all():
                 self._early.append((probe[None], score))
                 self.probe = space.masks(probe)
                 return
-        raise self.evaluator.first_error or ValueError(
+        raise self.scoring.first_error or ValueError(
             "scoring gives NaN on some fold for every subset. If a class has fewer rows than there "
             "are folds, lower cv or choose another scoring"
         )
 
-    def fold_scores(self, evaluator: SubsetEvaluator, genomes: Mask, deadline: float) -> Floats:
-        pieces = []
+    def fold_scores(
+        self, panel: Panel, genomes: Mask, deadline: float, draw_of: Array | None = None
+    ) -> tuple[Floats, Floats]:
+        """The genomes' scores on each fold of their draws, by default the first; and the means."""
+        draw_of = np.zeros(len(genomes), np.uintp) if draw_of is None else draw_of
+        scores, means = np.empty((len(genomes), panel.width)), np.empty(len(genomes))
         for piece in self._pace.pieces(len(genomes), deadline):
-            scored, failed = evaluator.n_scored, evaluator.n_failed
-            pieces.append(evaluator.fold_scores(self.space.masks(genomes[piece])))
-            self.n_scored += evaluator.n_scored - scored
-            self.n_failed += evaluator.n_failed - failed
+            scores[piece] = panel.fold_scores(self.space.masks(genomes[piece]), draw_of[piece])
+            means[piece] = failed_last(scores[piece].sum(axis=1) / panel.n_folds[draw_of[piece]])
             if self._early:
-                self._early.append((genomes[piece], failed_last(pieces[-1])))
-        return np.concatenate(pieces)
+                self._early.append((genomes[piece], means[piece]))
+        return scores, means
 
     def fitness(
-        self, evaluator: SubsetEvaluator, genomes: Mask, deadline: float = math.inf
+        self, panel: Panel, genomes: Mask, deadline: float = math.inf, draw_of: Array | None = None
     ) -> Floats:
-        return failed_last(self.fold_scores(evaluator, genomes, deadline))
+        return self.fold_scores(panel, genomes, deadline, draw_of)[1]
 
     def sample(self, count: int, rng: Generator) -> Mask:
         return (
@@ -82,26 +83,20 @@ class SubsetProblem(ga.Problem):
         return self.space.repair(genomes, rng)
 
     def score(self, population: Mask, turn: ga.Turn) -> Floats:
-        fitness = self.fitness(self.evaluator, population, turn.deadline)
-        self.count_votes(population, fitness, turn, n_islands=1)
+        fitness = self.fitness(self.panel, population, turn.deadline)
+        voters = self.rank(population, fitness)[: operators.share_of(len(population), 0.25)]
+        self.count_votes([population[voters]], fitness, turn)
         genomes = np.concatenate([turn.memory.get("front", population[:0]), population])
         scores = np.concatenate([turn.memory.get("front_scores", []), fitness])
         best = best_of_each_size(genomes, scores)
         turn.memory["front"], turn.memory["front_scores"] = genomes[best], scores[best]
         return fitness
 
-    def count_votes(self, population: Mask, fitness: Floats, turn: ga.Turn, n_islands: int) -> None:
-        """The best quarter of each island votes, and later generations count for more."""
-        ballots = []
-        for rows in np.array_split(np.arange(len(population)), n_islands):
-            voters = rows[
-                self.rank(population[rows], fitness[rows])[: operators.share_of(len(rows), 0.25)]
-            ]
-            ballots.append(population[voters].mean(axis=0))
+    def count_votes(self, elites: list[Mask], fitness: Floats, turn: ga.Turn) -> None:
+        """Each island's elite votes, and later generations count for more."""
+        ballots = np.array([operators.tally(elite) / len(elite) for elite in elites])
         weight = 3 / (turn.generation + 3)
-        turn.memory["votes"] = (1 - weight) * turn.memory.get("votes", 0) + weight * np.array(
-            ballots
-        )
+        turn.memory["votes"] = (1 - weight) * turn.memory.get("votes", 0) + weight * ballots
         if np.isfinite(fitness).any():
             self._early.clear()
 
@@ -122,11 +117,10 @@ class SubsetProblem(ga.Problem):
         )
 
 
-def failed_last(fold_scores: Floats) -> Floats:
-    means = fold_scores.mean(axis=1)
-    return np.where(np.isnan(means), -np.inf, means)
+def failed_last(means: Floats) -> Floats:
+    return np.fmax(means, -np.inf)
 
 
 def best_of_each_size(genomes: Mask, scores: Floats) -> Indices:
     order = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
-    return order[np.unique(genomes[order].sum(axis=1), return_index=True)[1]]
+    return order[np.unique(operators.sizes(genomes)[order], return_index=True)[1]]

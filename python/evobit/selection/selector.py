@@ -242,11 +242,11 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     def _adopt(self, problem: SubsetProblem, choice: Choice) -> None:
         space, evaluator, data = problem.space, problem.evaluator, problem.evaluator.data
         for genome in choice.candidates:
-            self.inner_score_ = evaluator.sklearn_score(space.masks(genome))
+            self.inner_score_ = problem.panel.sklearn_score(space.masks(genome))
             if np.isfinite(self.inner_score_):
                 break
         else:
-            raise evaluator.first_error or ValueError("no subset that was tried has a score")
+            raise problem.scoring.first_error or ValueError("no subset that was tried has a score")
         self.support_, self.votes_ = space.masks(genome), choice.votes[space.unit_of].clip(0, 1)
         self.size_, self._allowed = int(genome.sum()), space
         places = np.lexsort((-choice.votes, ~genome)).argsort()
@@ -260,7 +260,7 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             Subset(size, score, space.masks(g)) for size, (score, g) in sorted(front.items())
         ]
         self.cv_splits_, self.backend_ = evaluator.splits, evaluator.backend
-        self.n_scored_, self.n_failed_ = problem.n_scored, problem.n_failed
+        self.n_scored_, self.n_failed_ = evaluator.n_scored, evaluator.n_failed
         model = estimators.for_subset(evaluator.estimator, self.support_)
         weights = estimators.weight_arguments(model, data.sample_weight)
         self.estimator_ = model.fit(

@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from evobit import _checks
 from evobit._types import Array, Indices, Mask
+from evobit.ga import operators
 
 
 class Space:
@@ -88,16 +89,22 @@ class Space:
         return genomes if self.n_units == self._n_columns else genomes[..., self.unit_of]
 
     def top(self, merit: Array, sizes: Indices) -> Mask:
-        """For each size, the allowed subset of greatest `merit`: one ranking, or one a size."""
+        """For each size, the allowed subset of greatest `merit`: one ranking, or a random one
+        for each size.
+        """
         merit = np.where(self.forced, np.inf, np.where(self.barred, -np.inf, merit))
-        places = np.argsort(-merit, axis=-1, kind="stable").argsort(axis=-1)
-        subsets: Mask = places < sizes.clip(self.low, self.high)[:, None]
+        cost, sizes = -merit, sizes.clip(self.low, self.high)
+        if cost.ndim == 1:
+            return np.less(cost.argsort(kind="stable").argsort(), sizes[:, None])
+        subsets = np.zeros(cost.shape, bool)
+        for subset, costs, size in zip(subsets, cost, sizes.tolist(), strict=True):
+            subset[costs.argpartition(size - 1)[:size]] = True
         return subsets
 
     def repair(self, genomes: Mask, rng: Generator) -> Mask:
         """Drop or add at random until each genome is allowed."""
         genomes = (genomes | self.forced) & ~self.barred
-        sizes = genomes.sum(axis=1)
+        sizes = operators.sizes(genomes)
         if (wrong := (sizes < self.low) | (sizes > self.high)).any():
             genomes[wrong] = self.top(
                 genomes[wrong] + rng.random(genomes[wrong].shape), sizes[wrong]

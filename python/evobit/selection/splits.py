@@ -15,6 +15,8 @@ from evobit._types import Indices
 from evobit.selection.dataset import Dataset
 
 Split: TypeAlias = tuple[Indices, Indices]
+Draw: TypeAlias = list[Split]
+"""The splits of one cross-validation."""
 CV: TypeAlias = int | Iterable[Split] | Any
 
 
@@ -23,7 +25,7 @@ def is_drawn(cv: CV) -> bool:
     return cv is None or isinstance(cv, Integral)
 
 
-def make_splits(cv: CV, data: Dataset, *, classify: bool, seed: int, draw: int = 0) -> list[Split]:
+def make_splits(cv: CV, data: Dataset, *, classify: bool, seed: int, draw: int = 0) -> Draw:
     """An integer gives shuffled folds, stratified and grouped where that applies."""
     y, groups = data.y, data.groups
     if is_drawn(cv):

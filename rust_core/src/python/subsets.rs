@@ -1,37 +1,27 @@
-use std::sync::Arc;
-
 use numpy::{
-    PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3, PyReadwriteArray2,
-    PyUntypedArrayMethods,
+    PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3, PyReadwriteArray2, PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
 
 use super::{detached, row_major, row_major_mut, unknown};
 use crate::crew::Crew;
-use crate::subsets::{self, Bayes, Fold, Linear, Method, Metric, Model, Neighbours};
+use crate::subsets::{
+    self, Bayes, Linear, Metric, Model, Neighbours, Recipe, Scaler, Source, Split, Statistic,
+};
 
-type Rows<'py> = PyReadonlyArray1<'py, u32>;
-type Values<'py> = PyReadonlyArray1<'py, f64>;
+/// NumPy's `uintp`.
+type Rows<'py> = PyReadonlyArray1<'py, usize>;
+/// A name, and two numbers whose meaning goes with it.
+type Step = (String, f64, f64);
 
-/// Data, splits and a metric. Each split is `(train, test, fill, scale)`.
+/// A metric. `n_classes` is 0 in regression, and `positive` is the class that binary F1 counts.
 #[pyclass(frozen, module = "evobit._core")]
-pub struct Folds {
-    data: Arc<subsets::Folds>,
-    threads: usize,
-}
+pub struct Measure(subsets::Measure);
 
 #[pymethods]
-impl Folds {
+impl Measure {
     #[new]
-    fn new(
-        columns: PyReadonlyArray2<f64>,
-        y: Values,
-        n_classes: usize,
-        splits: Vec<(Rows, Rows, Values, Values)>,
-        metric: &str,
-        positive: usize,
-        threads: usize,
-    ) -> PyResult<Self> {
+    fn new(metric: &str, n_classes: usize, positive: usize) -> PyResult<Self> {
         let metric = match metric {
             "accuracy" => Metric::Accuracy,
             "balanced_accuracy" => Metric::BalancedAccuracy,
@@ -45,59 +35,22 @@ impl Folds {
             "neg_mean_absolute_error" => Metric::NegMae,
             _ => return Err(unknown("metric", metric)),
         };
-        let fold = |(train, test, fill, scale): &(Rows, Rows, Values, Values)| {
-            Ok(Fold::new(
-                train.to_vec()?,
-                test.to_vec()?,
-                fill.to_vec()?,
-                scale.to_vec()?,
-            ))
-        };
-        let folds = splits.iter().map(fold).collect::<PyResult<_>>()?;
-        let (x, y) = (row_major(&columns)?, y.to_vec()?);
-        let data = detached(columns.py(), threads, |crew| {
-            subsets::Folds::new(x, y, n_classes, folds, metric, crew)
-        })?;
-        Ok(Self {
-            data: Arc::new(data),
-            threads,
-        })
+        Ok(Self(subsets::Measure { metric, n_classes }))
     }
 
-    fn neighbours(&self, py: Python, k: usize, by_distance: bool) -> PyResult<Scorer> {
-        self.scorer(py, |data, crew| Neighbours::new(data, k, by_distance, crew))
-    }
-
-    fn ridge(&self, py: Python, alpha: f64) -> PyResult<Scorer> {
-        self.linear(py, Method::Ridge { alpha })
-    }
-
-    fn least_squares(&self, py: Python, cutoff: f64) -> PyResult<Scorer> {
-        self.linear(py, Method::LeastSquares { cutoff })
-    }
-
-    fn discriminant(&self, py: Python, unbiased: bool) -> PyResult<Scorer> {
-        self.linear(py, Method::Discriminant { unbiased })
-    }
-
-    fn bayes(&self, py: Python, smoothing: f64) -> PyResult<Scorer> {
-        self.scorer(py, |data, crew| Bayes::new(data, smoothing, crew))
-    }
-
-    /// Scores outputs that were computed elsewhere, as `[mask][class of the fold][test row]`.
-    fn measure(
+    /// Scores outputs that were computed elsewhere, as `[mask][one of classes][test row]`.
+    fn of(
         &self,
-        py: Python,
-        fold: usize,
+        truth: PyReadonlyArray1<f64>,
+        classes: Vec<usize>,
         outputs: PyReadonlyArray3<f64>,
     ) -> PyResult<Vec<f64>> {
-        let size = outputs.shape()[1] * outputs.shape()[2];
-        let outputs = row_major(&outputs)?;
+        let (py, size) = (outputs.py(), outputs.shape()[1] * outputs.shape()[2]);
+        let (truth, outputs) = (row_major(&truth)?, row_major(&outputs)?);
         detached(py, 1, |_| {
-            let (data, fold) = (&self.data, &self.data.folds[fold]);
-            let mut predicted = vec![0.0; fold.test.len()];
-            let measure = |scores| match data.decide(fold, scores, &mut predicted) {
-                Some(()) => data.measure(fold, &predicted),
+            let mut predicted = vec![0.0; truth.len()];
+            let measure = |scores| match self.0.decide(&classes, scores, &mut predicted) {
+                Some(()) => self.0.of(truth, &predicted),
                 None => f64::NAN,
             };
             Ok(outputs.chunks(size).map(measure).collect())
@@ -105,45 +58,118 @@ impl Folds {
     }
 }
 
-impl Folds {
-    fn linear(&self, py: Python, method: Method) -> PyResult<Scorer> {
-        self.scorer(py, |data, crew| Linear::new(data, method, crew))
+type Score = Box<dyn Fn(&[bool], &[usize], &mut [f64], &Crew) -> crate::Result<()> + Send + Sync>;
+
+/// A pipeline that is ready to score subsets on some draws of folds.
+#[pyclass(frozen, module = "evobit._core")]
+pub struct Scorer {
+    score: Score,
+    threads: usize,
+}
+
+#[pymethods]
+impl Scorer {
+    /// `data` is the cells, the targets, and each row's place in the order that breaks ties.
+    #[new]
+    fn new(
+        data: (PyReadonlyArray2<f64>, PyReadonlyArray1<f64>, Rows),
+        draws: Vec<Vec<(Rows, Rows)>>,
+        imputer: Step,
+        scalers: Vec<Step>,
+        model: Step,
+        measure: &Measure,
+        threads: usize,
+    ) -> PyResult<Self> {
+        let mut splits = vec![Vec::new(); draws.len()];
+        for (splits, draw) in splits.iter_mut().zip(&draws) {
+            for (train, test) in draw {
+                splits.push((row_major(train)?, row_major(test)?));
+            }
+        }
+        let job = Job {
+            source: Source {
+                cells: row_major(&data.0)?,
+                y: row_major(&data.1)?,
+                ranks: row_major(&data.2)?,
+            },
+            draws: splits,
+            recipe: recipe(imputer, &scalers)?,
+            measure: measure.0,
+            threads,
+        };
+        let (py, (name, number, flag)) = (data.0.py(), (&*model.0, model.1, model.2 != 0.0));
+        match name {
+            "neighbours" => job.start(
+                py,
+                Neighbours {
+                    k: number as usize,
+                    by_distance: flag,
+                },
+            ),
+            "ridge" => job.start(py, Linear::Ridge { alpha: number }),
+            "least_squares" => job.start(py, Linear::LeastSquares { cutoff: number }),
+            "discriminant" => job.start(py, Linear::Discriminant { unbiased: flag }),
+            "bayes" => job.start(py, Bayes { smoothing: number }),
+            _ => Err(unknown("model", name)),
+        }
     }
 
-    fn scorer<M: Model + Send + 'static>(
+    fn score(
         &self,
-        py: Python,
-        prepare: impl FnOnce(&subsets::Folds, &Crew) -> crate::Result<M> + Send,
-    ) -> PyResult<Scorer> {
-        let data = self.data.clone();
-        let model = detached(py, self.threads, |crew| prepare(&data, crew))?;
+        masks: PyReadonlyArray2<bool>,
+        draw_of: Rows,
+        mut out: PyReadwriteArray2<f64>,
+    ) -> PyResult<()> {
+        let (py, masks, draw_of) = (masks.py(), row_major(&masks)?, row_major(&draw_of)?);
+        let out = row_major_mut(&mut out)?;
+        detached(py, self.threads, |crew| {
+            (self.score)(masks, draw_of, out, crew)
+        })
+    }
+}
+
+struct Job<'a> {
+    source: Source<'a>,
+    draws: Vec<Vec<Split<'a>>>,
+    recipe: Recipe,
+    measure: subsets::Measure,
+    threads: usize,
+}
+
+impl Job<'_> {
+    fn start<M: Model + Send + 'static>(&self, py: Python, model: M) -> PyResult<Scorer> {
+        let scorer = detached(py, self.threads, |crew| {
+            let (source, recipe) = (&self.source, &self.recipe);
+            subsets::Scorer::new(source, &self.draws, recipe, model, self.measure, crew)
+        })?;
         Ok(Scorer {
-            score: Box::new(move |masks, out, crew| {
-                subsets::score(&data, &model, masks, out, crew)
+            score: Box::new(move |masks, draw_of, out, crew| {
+                scorer.score(masks, draw_of, out, crew)
             }),
             threads: self.threads,
         })
     }
 }
 
-type Score = dyn Fn(&[bool], &mut [f64], &Crew) -> crate::Result<()> + Send + Sync;
-
-/// A model that is ready to score subsets on its folds.
-#[pyclass(frozen, module = "evobit._core")]
-pub struct Scorer {
-    score: Box<Score>,
-    threads: usize,
-}
-
-#[pymethods]
-impl Scorer {
-    fn score(
-        &self,
-        py: Python,
-        masks: PyReadonlyArray2<bool>,
-        mut out: PyReadwriteArray2<f64>,
-    ) -> PyResult<()> {
-        let (masks, out) = (row_major(&masks)?, row_major_mut(&mut out)?);
-        detached(py, self.threads, |crew| (self.score)(masks, out, crew))
-    }
+fn recipe((strategy, constant, if_empty): Step, scalers: &[Step]) -> PyResult<Recipe> {
+    let statistic = match &*strategy {
+        "mean" => Statistic::Mean,
+        "median" => Statistic::Median,
+        "most_frequent" => Statistic::MostFrequent,
+        "constant" => Statistic::Constant(constant),
+        _ => return Err(unknown("imputer", &strategy)),
+    };
+    let scaler = |&(ref name, a, b): &Step| match &**name {
+        "standard" => Ok(Scaler::Standard {
+            centres: a != 0.0,
+            scales: b != 0.0,
+        }),
+        "min_max" => Ok(Scaler::MinMax { low: a, high: b }),
+        _ => Err(unknown("scaler", name)),
+    };
+    Ok(Recipe {
+        statistic,
+        if_empty,
+        scalers: scalers.iter().map(scaler).collect::<PyResult<_>>()?,
+    })
 }

@@ -2,53 +2,54 @@
 
 use std::f64::consts::TAU;
 
-use super::{Fold, Folds, Metric, Model, Trial, vectorised};
+use super::{Fold, Metric, Model, Table, Trial, vectorised};
 use crate::Result;
 use crate::crew::Crew;
 
 pub struct Bayes {
-    smoothing: f64,
-    fits: Vec<Fit>,
+    pub smoothing: f64,
 }
 
-struct Fit {
+pub struct Fit {
     test: Vec<f64>,
     variance: Vec<f64>,
     /// `[class][column]`: the mean, less the overall mean, and the variance.
     normals: Vec<Vec<(f64, f64)>>,
 }
 
-impl Bayes {
-    pub fn new(data: &Folds, smoothing: f64, crew: &Crew) -> Result<Self> {
-        let fits = data.prepare(crew, |fold| {
-            let normals = |rows: &Vec<u32>| -> Vec<_> {
-                let normal = |j| {
-                    let (column, scale) = (data.column(fold, j), fold.scale[j]);
-                    let mean = column.mean(rows);
-                    let variance = column.squares_about(mean, rows) / rows.len() as f64;
-                    ((mean - fold.mean[j]) * scale, variance * scale * scale)
-                };
-                (0..data.n_columns).map(normal).collect()
-            };
-            Ok(Fit {
-                test: data.centred_test_rows(fold, &fold.scale),
-                variance: normals(&fold.train).iter().map(|normal| normal.1).collect(),
-                normals: fold.members.iter().map(normals).collect(),
-            })
-        })?;
-        Ok(Self { smoothing, fits })
-    }
-}
-
 impl Model for Bayes {
+    type Fit = Fit;
     type Scratch = Vec<f64>;
+
+    fn fit(&self, table: &Table, fold: &Fold, _: usize, _: &Crew) -> Result<Fit> {
+        let normals = |rows: &Vec<u32>| -> Vec<_> {
+            let means = table.means(rows, &fold.fill);
+            let squares = table.squares_about(rows, &fold.fill, &means);
+            let normal = |(j, scale): (usize, &f64)| {
+                let variance = squares[j] / rows.len() as f64;
+                ((means[j] - fold.mean[j]) * scale, variance * scale * scale)
+            };
+            fold.scale.iter().enumerate().map(normal).collect()
+        };
+        Ok(Fit {
+            test: fold.centred_test_rows(table, &fold.scale),
+            variance: normals(&fold.train).iter().map(|normal| normal.1).collect(),
+            normals: fold.members.iter().map(normals).collect(),
+        })
+    }
 
     fn cost(&self, fold: &Fold, n_columns: usize) -> f64 {
         ((fold.test.len() + 20) * (n_columns + 2) * fold.classes.len()) as f64
     }
 
-    fn predict(&self, trial: &Trial, scores: &mut Vec<f64>, out: &mut [f64]) -> Option<()> {
-        let (fit, fold, n) = (&self.fits[trial.index], trial.fold, out.len());
+    fn predict(
+        &self,
+        trial: &Trial,
+        fit: &Fit,
+        scores: &mut Vec<f64>,
+        out: &mut [f64],
+    ) -> Option<()> {
+        let (fold, n) = (trial.fold, out.len());
         let widest = trial
             .columns
             .iter()
@@ -73,10 +74,10 @@ impl Model for Bayes {
                     let constant = prior.ln() - 0.5 * sum_of_logs(spreads);
                     scores.iter_mut().for_each(|score| *score += constant);
                 }
-                if trial.data.metric == Metric::RocAuc {
+                if trial.measure.metric == Metric::RocAuc {
                     to_probabilities(scores, n);
                 }
-                trial.data.decide(fold, scores, out)
+                trial.measure.decide(&fold.classes, scores, out)
             },
         )
     }

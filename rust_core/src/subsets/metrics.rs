@@ -1,5 +1,8 @@
 //! Scores as scikit-learn defines them. NaN stands for a case that it treats specially.
 
+/// Class scores this close are left to scikit-learn's own rounding.
+const TOO_CLOSE: f64 = 1e-10;
+
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Metric {
     Accuracy,
@@ -12,6 +15,13 @@ pub enum Metric {
     NegMse,
     NegRmse,
     NegMae,
+}
+
+#[derive(Clone, Copy)]
+pub struct Measure {
+    pub metric: Metric,
+    /// 0 in regression.
+    pub n_classes: usize,
 }
 
 /// One class's counts.
@@ -28,13 +38,49 @@ impl Tally {
     }
 }
 
-impl Metric {
-    pub fn measure(self, truth: &[f64], predicted: &[f64], n_classes: usize) -> f64 {
+impl Measure {
+    /// Turns `scores`, which is `[one of classes][test row]` or one row of values, into what the
+    /// metric takes. `None` if a class is too close to call.
+    #[inline(always)]
+    pub fn decide(self, classes: &[usize], scores: &[f64], out: &mut [f64]) -> Option<()> {
+        let n = out.len();
+        let mut sure = scores
+            .iter()
+            .fold(true, |all, score| all & score.is_finite());
+        if self.n_classes == 0 {
+            out.copy_from_slice(scores);
+        } else if classes.len() < 2 {
+            return None;
+        } else if self.metric == Metric::RocAuc {
+            for (out, (first, second)) in out.iter_mut().zip(scores.iter().zip(&scores[n..])) {
+                *out = second - first;
+            }
+        } else {
+            let (mut best, mut second) = (scores[..n].to_vec(), vec![f64::NEG_INFINITY; n]);
+            out.fill(classes[0] as f64);
+            for (&class, scores) in classes.iter().zip(scores.chunks(n)).skip(1) {
+                for (((out, best), second), &score) in
+                    out.iter_mut().zip(&mut best).zip(&mut second).zip(scores)
+                {
+                    let wins = score > *best;
+                    *out = if wins { class as f64 } else { *out };
+                    *second = second.max(if wins { *best } else { score });
+                    *best = if wins { score } else { *best };
+                }
+            }
+            for (best, second) in best.iter().zip(&second) {
+                sure &= best - second > TOO_CLOSE + 1e-14 * best.abs();
+            }
+        }
+        sure.then_some(())
+    }
+
+    pub fn of(self, truth: &[f64], predicted: &[f64]) -> f64 {
         let n = truth.len() as f64;
         let pairs = || truth.iter().zip(predicted);
         let mse = || mean(pairs().map(|(t, p)| (t - p).powi(2)));
         let tallies = || {
-            let mut tallies = vec![Tally::default(); n_classes];
+            let mut tallies = vec![Tally::default(); self.n_classes];
             for (&t, &p) in pairs() {
                 tallies[t as usize].actual += 1.0;
                 tallies[p as usize].predicted += 1.0;
@@ -42,20 +88,20 @@ impl Metric {
             }
             tallies.into_iter()
         };
-        match self {
-            Self::Accuracy => pairs().filter(|(t, p)| t == p).count() as f64 / n,
-            Self::BalancedAccuracy => mean(
+        match self.metric {
+            Metric::Accuracy => pairs().filter(|(t, p)| t == p).count() as f64 / n,
+            Metric::BalancedAccuracy => mean(
                 tallies()
                     .filter(|c| c.actual > 0.0)
                     .map(|c| c.hits / c.actual),
             ),
-            Self::F1 { positive } => tallies().as_slice()[positive].f1(),
-            Self::MacroF1 => mean(
+            Metric::F1 { positive } => tallies().as_slice()[positive].f1(),
+            Metric::MacroF1 => mean(
                 tallies()
                     .filter(|c| c.actual + c.predicted > 0.0)
                     .map(|c| c.f1()),
             ),
-            Self::Matthews => {
+            Metric::Matthews => {
                 let (mut both, mut actual, mut predicted) = (0.0, n * n, n * n);
                 for class in tallies() {
                     both += class.hits * n - class.actual * class.predicted;
@@ -64,15 +110,15 @@ impl Metric {
                 }
                 both / (actual * predicted).sqrt().max(1.0)
             }
-            Self::RocAuc => roc_auc(truth, predicted),
-            Self::R2 if truth.iter().all(|&t| t == truth[0]) => f64::NAN,
-            Self::R2 => {
+            Metric::RocAuc => roc_auc(truth, predicted),
+            Metric::R2 if truth.iter().all(|&t| t == truth[0]) => f64::NAN,
+            Metric::R2 => {
                 let centre = mean(truth.iter().copied());
                 1.0 - mse() / mean(truth.iter().map(|t| (t - centre).powi(2)))
             }
-            Self::NegMse => -mse(),
-            Self::NegRmse => -mse().sqrt(),
-            Self::NegMae => -mean(pairs().map(|(t, p)| (t - p).abs())),
+            Metric::NegMse => -mse(),
+            Metric::NegRmse => -mse().sqrt(),
+            Metric::NegMae => -mean(pairs().map(|(t, p)| (t - p).abs())),
         }
     }
 }

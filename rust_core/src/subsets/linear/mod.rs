@@ -6,17 +6,17 @@ mod wide;
 
 use faer::Mat;
 
-use super::{Fold, Folds, Model, Trial, vectorised};
+use super::{Fold, Model, Table, Trial, vectorised};
 use crate::Result;
 use crate::crew::Crew;
 use problem::{Contrast, Problem};
 use solver::{Demands, Solver};
 
-/// The most entries that all folds' Gram matrices may have together: 64 MB.
+/// The most entries that a draw's Gram matrices may have together: 64 MB.
 const GRAM_ROOM: usize = 8 << 20;
 
 #[derive(Clone, Copy)]
-pub enum Method {
+pub enum Linear {
     Ridge {
         alpha: f64,
     },
@@ -28,11 +28,6 @@ pub enum Method {
     Discriminant {
         unbiased: bool,
     },
-}
-
-pub struct Linear {
-    method: Method,
-    problems: Vec<Problem>,
 }
 
 #[derive(Default)]
@@ -62,33 +57,25 @@ impl Fitted {
     }
 }
 
-impl Linear {
-    pub fn new(data: &Folds, method: Method, crew: &Crew) -> Result<Self> {
-        let keep_gram = data.folds.len() * data.n_columns.pow(2) <= GRAM_ROOM;
-        let problems = data.prepare(crew, |fold| {
-            Problem::new(data, fold, method, keep_gram, crew)
-        })?;
-        Ok(Self { method, problems })
-    }
-
+impl Problem {
     /// Solves for one weight a column.
     fn fit_tall(&self, trial: &Trial, solver: &mut Solver, scores: &mut [f64]) -> Option<Fitted> {
-        let (problem, columns) = (&self.problems[trial.index], trial.columns);
-        if let Some(gram) = &problem.gram {
-            solver.factor(gram.as_ref(), columns, problem.demands)?;
+        let columns = trial.columns;
+        if let Some(gram) = &self.gram {
+            solver.factor(gram.as_ref(), columns, self.demands)?;
         } else {
-            let gram = problem
-                .gram_of(trial.data, trial.fold, columns, trial.crew)
+            let gram = self
+                .gram_of(trial.table, trial.fold, columns, trial.crew)
                 .ok()?;
             solver.factor(
                 gram.as_ref(),
                 &Vec::from_iter(0..columns.len()),
-                problem.demands,
+                self.demands,
             )?;
         }
-        let outputs = problem.targets.by_column.ncols();
+        let outputs = self.targets.by_column.ncols();
         let mut weights = Mat::from_fn(columns.len(), outputs, |i, k| {
-            problem.targets.by_column[(columns[i], k)]
+            self.targets.by_column[(columns[i], k)]
         });
         solver.solve(weights.as_mut());
         let n = trial.fold.test.len();
@@ -98,14 +85,14 @@ impl Linear {
             || {
                 for (output, scores) in scores.chunks_mut(n).enumerate() {
                     for (&j, weight) in columns.iter().zip(weights.col_as_slice(output)) {
-                        for (score, x) in scores.iter_mut().zip(&problem.test[j * n..][..n]) {
+                        for (score, x) in scores.iter_mut().zip(&self.test[j * n..][..n]) {
                             *score += weight * x;
                         }
                     }
                 }
             },
         );
-        Some(Fitted::new(problem, |contrast, a, b| {
+        Some(Fitted::new(self, |contrast, a, b| {
             let (moments, weights) = (contrast.by_column.col_as_slice(a), weights.col_as_slice(b));
             columns
                 .iter()
@@ -117,21 +104,33 @@ impl Linear {
 }
 
 impl Model for Linear {
+    type Fit = Problem;
     type Scratch = Scratch;
+
+    fn fit(&self, table: &Table, fold: &Fold, n_folds: usize, crew: &Crew) -> Result<Problem> {
+        let keep_gram = n_folds * table.n_columns.pow(2) <= GRAM_ROOM;
+        Problem::new(table, fold, *self, keep_gram, crew)
+    }
 
     fn cost(&self, fold: &Fold, n_columns: usize) -> f64 {
         let order = n_columns.min(fold.train.len());
         (2000 + (fold.test.len() + order * (order + 20) / 8) * (n_columns + 2)) as f64
     }
 
-    fn predict(&self, trial: &Trial, scratch: &mut Scratch, out: &mut [f64]) -> Option<()> {
+    fn predict(
+        &self,
+        trial: &Trial,
+        problem: &Problem,
+        scratch: &mut Scratch,
+        out: &mut [f64],
+    ) -> Option<()> {
         let Scratch {
             solver,
             kernel,
             varying,
             scores,
         } = scratch;
-        let (problem, fold, n) = (&self.problems[trial.index], trial.fold, out.len());
+        let (fold, n) = (trial.fold, out.len());
         varying.clear();
         varying.extend(trial.columns.iter().filter(|&&j| problem.unit[j] != 0.0));
         if varying.is_empty() || fold.classes.len() == 1 {
@@ -141,7 +140,7 @@ impl Model for Linear {
         scores.resize(n * fold.classes.len().max(1), 0.0);
         let outputs = &mut scores[if fold.classes.is_empty() { 0 } else { n }..];
         let fitted = if varying.len() < fold.train.len() {
-            self.fit_tall(
+            problem.fit_tall(
                 &Trial {
                     columns: varying,
                     ..*trial
@@ -150,7 +149,7 @@ impl Model for Linear {
                 outputs,
             )?
         } else {
-            self.fit_wide(trial, kernel, solver, outputs)?
+            self.fit_wide(trial, problem, kernel, solver, outputs)?
         };
         for (k, scores) in outputs.chunks_mut(n).enumerate() {
             let intercept = problem.intercepts[k] - fitted.at_midpoints.get(k).unwrap_or(&0.0);
@@ -168,7 +167,7 @@ impl Model for Linear {
         }
         vectorised(
             #[inline(always)]
-            || trial.data.decide(fold, scores, out),
+            || trial.measure.decide(&fold.classes, scores, out),
         )
     }
 }

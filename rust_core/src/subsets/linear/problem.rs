@@ -8,11 +8,11 @@
 use faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 
-use super::Method;
+use super::Linear;
 use super::solver::{Demands, Solver};
 use crate::Result;
 use crate::crew::Crew;
-use crate::subsets::{Fold, Folds};
+use crate::subsets::{Fold, Table};
 
 /// scikit-learn's discriminant drops directions whose variance is under 1e-8; keep well clear.
 const LEAST_VARIANCE: f64 = 2e-7;
@@ -30,8 +30,8 @@ pub struct Contrast {
 pub struct Problem {
     /// The training rows by group. Everything below is in this order.
     pub groups: Vec<Vec<u32>>,
-    /// `[column, group]`: the means, unscaled.
-    centres: Mat<f64>,
+    /// `[group][column]`: the means, unscaled.
+    centres: Vec<Vec<f64>>,
     /// For each column, its factor: 0 if it never varies, NaN if it alone separates the classes.
     pub unit: Vec<f64>,
     pub targets: Contrast,
@@ -47,63 +47,63 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(
-        data: &Folds,
+        table: &Table,
         fold: &Fold,
-        method: Method,
+        method: Linear,
         keep_gram: bool,
         crew: &Crew,
     ) -> Result<Self> {
-        let discriminant = matches!(method, Method::Discriminant { .. });
+        let discriminant = matches!(method, Linear::Discriminant { .. });
         let groups = if discriminant {
             fold.members.clone()
         } else {
             vec![fold.train.clone()]
         };
-        let centres = Mat::from_fn(data.n_columns, groups.len(), |j, group| {
-            data.column(fold, j).mean(&groups[group])
-        });
-        let unit = |j| {
-            let column = data.column(fold, j);
-            let squares =
-                |(g, rows): (usize, &Vec<u32>)| column.squares_about(centres[(j, g)], rows);
-            let within: f64 = groups.iter().enumerate().map(squares).sum();
+        let centres = Vec::from_iter(groups.iter().map(|rows| table.means(rows, &fold.fill)));
+        let squares = groups.iter().zip(&centres);
+        let squares = squares.map(|(rows, centres)| table.squares_about(rows, &fold.fill, centres));
+        let squares = Vec::from_iter(squares);
+        let unit = |j: usize| {
+            let within: f64 = squares.iter().map(|squares| squares[j]).sum();
             match within > 0.0 {
                 true if discriminant => (fold.train.len() as f64 / within).sqrt(),
                 true => fold.scale[j],
-                false if centres.row(j).iter().all(|&c| c == fold.mean[j]) => 0.0,
+                false if centres.iter().all(|centres| centres[j] == fold.mean[j]) => 0.0,
                 false => f64::NAN,
             }
         };
-        let unit: Vec<f64> = (0..data.n_columns).map(unit).collect();
+        let unit: Vec<f64> = (0..table.n_columns).map(unit).collect();
         let rows = groups.concat();
-        let y: Vec<f64> = rows.iter().map(|&row| data.y[row as usize]).collect();
+        let y: Vec<f64> = rows.iter().map(|&row| table.y[row as usize]).collect();
         let (targets, midpoints, intercepts) = match method {
-            Method::Discriminant { unbiased } => discriminant_targets(fold, &y, unbiased),
+            Linear::Discriminant { unbiased } => discriminant_targets(fold, &y, unbiased),
             _ => least_squares_targets(fold, &y),
         };
-        let contrast = |by_row: Mat<f64>| Contrast {
-            by_column: Mat::from_fn(data.n_columns, by_row.ncols(), |j, output| {
-                let column = data.column(fold, j);
-                let terms = rows.iter().zip(by_row.col_as_slice(output));
-                terms
-                    .map(|(&row, t)| (column.at(row) - fold.mean[j]) * t)
-                    .sum::<f64>()
-                    * unit[j]
-            }),
-            by_row,
+        let contrast = |by_row: Mat<f64>| {
+            let weigh = |output| {
+                let weights = by_row.col_as_slice(output);
+                table.fold_deviations(&rows, &fold.fill, &fold.mean, |sum, d, i| {
+                    sum + d * weights[i]
+                })
+            };
+            let sums = Vec::from_iter((0..by_row.ncols()).map(weigh));
+            Contrast {
+                by_column: Mat::from_fn(table.n_columns, sums.len(), |j, k| sums[k][j] * unit[j]),
+                by_row,
+            }
         };
         let mut demands = Demands::default();
         match method {
-            Method::Ridge { alpha } => demands.ridge = alpha,
-            Method::LeastSquares { cutoff } => demands.floor_share = 10.0 * cutoff * cutoff,
-            Method::Discriminant { .. } => {
+            Linear::Ridge { alpha } => demands.ridge = alpha,
+            Linear::LeastSquares { cutoff } => demands.floor_share = 10.0 * cutoff * cutoff,
+            Linear::Discriminant { .. } => {
                 (demands.nullity, demands.floor) = (usize::MAX, LEAST_VARIANCE * y.len() as f64);
             }
         }
         let mut problem = Self {
             targets: contrast(targets),
             midpoints: contrast(midpoints),
-            test: data.centred_test_rows(fold, &unit),
+            test: fold.centred_test_rows(table, &unit),
             gram: None,
             groups,
             centres,
@@ -112,8 +112,8 @@ impl Problem {
             demands,
         };
         if keep_gram {
-            let all: Vec<_> = (0..data.n_columns).collect();
-            let gram = problem.gram_of(data, fold, &all, crew)?;
+            let all: Vec<_> = (0..table.n_columns).collect();
+            let gram = problem.gram_of(table, fold, &all, crew)?;
             let varying: Vec<_> = all
                 .into_iter()
                 .filter(|&j| problem.unit[j] != 0.0)
@@ -134,7 +134,7 @@ impl Problem {
     /// The lower triangle of `Z'Z` for `columns`.
     pub fn gram_of(
         &self,
-        data: &Folds,
+        table: &Table,
         fold: &Fold,
         columns: &[usize],
         crew: &Crew,
@@ -145,7 +145,7 @@ impl Problem {
                 crew.check()?;
                 let mut slab = Mat::zeros(rows.len(), columns.len());
                 for (i, &j) in columns.iter().enumerate() {
-                    let (column, centre) = (data.column(fold, j), self.centres[(j, group)]);
+                    let (column, centre) = (fold.column(table, j), self.centres[group][j]);
                     for (cell, &row) in slab.col_as_slice_mut(i).iter_mut().zip(rows) {
                         *cell = (column.at(row) - centre) * self.unit[j];
                     }

@@ -2,18 +2,18 @@
 
 use faer::{Mat, MatMut};
 
-use super::problem::add_outer_products;
+use super::problem::{Problem, add_outer_products};
 use super::solver::{Demands, Solver};
-use super::{Fitted, Linear, Method};
-use crate::subsets::{Trial, vectorised};
+use super::{Fitted, Linear};
+use crate::subsets::{Fold, Trial, vectorised};
 
 /// Columns that go into a kernel at a time.
 const SLAB: usize = 256;
 
 /// The products of all pairs of rows, training and test alike, on one subset.
 pub struct Kernel {
-    /// The fold whose centring and scaling it has, and its columns.
-    made_for: (usize, Vec<usize>),
+    /// The key of the trials that can use it as it is.
+    made_for: Option<(usize, usize)>,
     products: Mat<f64>,
     slab: Mat<f64>,
 }
@@ -21,7 +21,7 @@ pub struct Kernel {
 impl Default for Kernel {
     fn default() -> Self {
         Self {
-            made_for: (0, Vec::new()),
+            made_for: None,
             products: Mat::new(),
             slab: Mat::new(),
         }
@@ -29,21 +29,19 @@ impl Default for Kernel {
 }
 
 impl Kernel {
-    fn update(&mut self, trial: &Trial, index: usize, unit: &[f64]) -> Option<()> {
-        if (self.made_for.0, &*self.made_for.1) == (index, trial.columns) {
-            return Some(());
-        }
-        let (data, fold) = (trial.data, &trial.data.folds[index]);
-        self.made_for.1.clear();
-        self.products = Mat::zeros(data.n_rows, data.n_rows);
-        self.slab.resize_with(data.n_rows, SLAB, |_, _| 0.0);
+    /// Centres as `fold` does, and scales by `unit`.
+    fn update(&mut self, trial: &Trial, fold: &Fold, unit: &[f64]) -> Option<()> {
+        self.made_for = None;
+        let table = trial.table;
+        self.products = Mat::zeros(table.n_rows, table.n_rows);
+        self.slab.resize_with(table.n_rows, SLAB, |_, _| 0.0);
         for columns in trial.columns.chunks(SLAB) {
             trial.crew.check().ok()?;
             vectorised(
                 #[inline(always)]
                 || {
                     for (i, &j) in columns.iter().enumerate() {
-                        let (column, mean, unit) = (data.column(fold, j), fold.mean[j], unit[j]);
+                        let (column, mean, unit) = (fold.column(table, j), fold.mean[j], unit[j]);
                         for (out, &cell) in
                             self.slab.col_as_slice_mut(i).iter_mut().zip(column.cells)
                         {
@@ -54,7 +52,6 @@ impl Kernel {
             );
             add_outer_products(self.products.as_mut(), self.slab.subcols(0, columns.len()));
         }
-        self.made_for = (index, trial.columns.to_vec());
         Some(())
     }
 
@@ -69,17 +66,20 @@ impl Linear {
     pub(super) fn fit_wide(
         &self,
         trial: &Trial,
+        problem: &Problem,
         kernel: &mut Kernel,
         solver: &mut Solver,
         scores: &mut [f64],
     ) -> Option<Fitted> {
-        let (problem, fold) = (&self.problems[trial.index], trial.fold);
+        let fold = trial.fold;
         // A kernel of all rows would dwarf a fold that trains on few of them.
-        (trial.data.n_rows <= 4 * fold.train.len()).then_some(())?;
-        let discriminant = matches!(self.method, Method::Discriminant { .. });
-        match discriminant {
-            true => kernel.update(trial, trial.index, &problem.unit)?,
-            false => kernel.update(trial, trial.data.model_fold(trial.index), &fold.scale)?,
+        (trial.table.n_rows <= 4 * fold.train.len()).then_some(())?;
+        let discriminant = matches!(self, Self::Discriminant { .. });
+        if discriminant {
+            kernel.update(trial, fold, &problem.unit)?;
+        } else if kernel.made_for != Some(trial.key) {
+            kernel.update(trial, trial.twin, &fold.scale)?;
+            kernel.made_for = Some(trial.key);
         }
         let train = problem.groups.concat();
         let products = kernel.between(&train, &train);

@@ -4,7 +4,8 @@
 
 mod screen;
 
-use super::{Fold, Folds, Metric, Model, Trial};
+use super::table::{ROW_BLOCK, filled};
+use super::{Fold, Metric, Model, Table, Trial, vectorised};
 use crate::Result;
 use crate::crew::Crew;
 use screen::{Portable, QUERIES, SKIP, Screen, Simd};
@@ -13,14 +14,12 @@ use screen::{Portable, QUERIES, SKIP, Screen, Simd};
 const TIE: f64 = 1e-12;
 
 pub struct Neighbours {
-    k: usize,
-    by_distance: bool,
-    by_row: Vec<f64>,
-    extents: Vec<Extent>,
+    pub k: usize,
+    pub by_distance: bool,
 }
 
 /// How far a fold's centred, scaled rows reach, squared: in each column, and in all together.
-struct Extent {
+pub struct Extent {
     columns: Vec<f64>,
     whole: f64,
 }
@@ -37,54 +36,15 @@ pub struct Scratch {
 }
 
 impl Neighbours {
-    pub fn new(data: &Folds, k: usize, by_distance: bool, crew: &Crew) -> Result<Self> {
-        let measure = |fold: &Fold| {
-            let (mut norms, mut squares) = (vec![0.0; data.n_rows], vec![0.0; data.n_rows]);
-            let widest = |j| {
-                let (column, mean, scale) = (data.column(fold, j), fold.mean[j], fold.scale[j]);
-                for ((norm, square), &cell) in norms.iter_mut().zip(&mut squares).zip(column.cells)
-                {
-                    *square = ((column.filled(cell) - mean) * scale).powi(2);
-                    *norm += *square;
-                }
-                largest(&squares)
-            };
-            Ok(Extent {
-                columns: (0..data.n_columns).map(widest).collect(),
-                whole: largest(&norms),
-            })
-        };
-        let extents = match data.model_fold(1) {
-            0 => vec![measure(&data.folds[0])?],
-            _ => data.prepare(crew, measure)?,
-        };
-        let mut by_row = vec![0.0; data.n_rows * data.n_columns];
-        for j in 0..data.n_columns {
-            let cells = data.column(&data.folds[0], j).cells;
-            by_row
-                .chunks_exact_mut(data.n_columns)
-                .zip(cells)
-                .for_each(|(row, &cell)| row[j] = cell);
-        }
-        Ok(Self {
-            k,
-            by_distance,
-            by_row,
-            extents,
-        })
-    }
-
     fn predict_with<S: Simd>(
         &self,
         simd: S,
         trial: &Trial,
+        extent: &Extent,
         scratch: &mut Scratch,
         out: &mut [f64],
     ) -> Option<()> {
-        let (fold, extent) = (
-            trial.fold,
-            &self.extents[trial.data.model_fold(trial.index)],
-        );
+        let fold = trial.fold;
         let widest: f64 = trial.columns.iter().map(|&j| extent.columns[j]).sum();
         let longest = widest.min(extent.whole).sqrt();
         let in_range = longest == 0.0 || (1e-100..1e100).contains(&longest);
@@ -99,7 +59,7 @@ impl Neighbours {
                     let mut limits = [SKIP; QUERIES];
                     for (lane, &row) in test.iter().enumerate() {
                         if bounds[lane] == 0 && self.find_copies(trial, row, lane, scratch) {
-                            out[lane] = self.vote(trial.data, scratch);
+                            out[lane] = self.vote(trial, scratch);
                         } else {
                             limits[lane] = scratch.screen.widen(bounds[lane]);
                         }
@@ -113,7 +73,7 @@ impl Neighbours {
                         .filter(|(lane, _)| limits[*lane] != SKIP)
                     {
                         self.settle(trial, row, lane, scratch);
-                        out[lane] = self.vote(trial.data, scratch);
+                        out[lane] = self.vote(trial, scratch);
                     }
                 }
                 Some(())
@@ -186,9 +146,8 @@ impl Neighbours {
 
     /// Differences come before scaling, so an offset such as 1e9 costs no digits.
     fn distance(&self, trial: &Trial, a: u32, b: u32) -> f64 {
-        let (fold, width) = (trial.fold, trial.data.n_columns);
-        let [a, b] = [a, b].map(|row| &self.by_row[row as usize * width..][..width]);
-        let scale = &fold.scale[..width];
+        let (fold, a, b) = (trial.fold, trial.table.row(a), trial.table.row(b));
+        let scale = &fold.scale[..a.len()];
         let (fours, rest) = trial.columns.as_chunks::<4>();
         let square = |j: usize| ((a[j] - b[j]) * scale[j]).powi(2);
         let sum = fours
@@ -199,7 +158,7 @@ impl Neighbours {
         if !sum.is_nan() {
             return sum;
         }
-        let filled = |row: &[f64], j| trial.data.column(fold, j).filled(row[j]);
+        let filled = |row: &[f64], j: usize| filled(row[j], fold.fill[j]);
         trial
             .columns
             .iter()
@@ -208,10 +167,11 @@ impl Neighbours {
     }
 
     #[inline(always)]
-    fn vote(&self, data: &Folds, scratch: &mut Scratch) -> f64 {
+    fn vote(&self, trial: &Trial, scratch: &mut Scratch) -> f64 {
+        let (measure, y) = (trial.measure, &trial.table.y);
         let Scratch { nearest, votes, .. } = scratch;
-        if data.n_classes == 2 && !self.by_distance && data.metric != Metric::RocAuc {
-            let second: f64 = nearest.iter().map(|near| data.y[near.1 as usize]).sum();
+        if measure.n_classes == 2 && !self.by_distance && measure.metric != Metric::RocAuc {
+            let second: f64 = nearest.iter().map(|near| y[near.1 as usize]).sum();
             return f64::from(2.0 * second > self.k as f64);
         }
         let has_copy = self.by_distance && nearest.iter().any(|near| near.0 == 0.0);
@@ -221,20 +181,20 @@ impl Neighbours {
                 true if has_copy => f64::from(distance == 0.0),
                 true => distance.sqrt().recip(),
             };
-            (weight, data.y[row as usize])
+            (weight, y[row as usize])
         });
-        if data.n_classes <= 2 {
+        if measure.n_classes <= 2 {
             let (sum, total) =
                 ballots.fold((0.0, 0.0), |(sum, total), (w, y)| (sum + w * y, total + w));
             // Shares that are equal but for rounding must tie.
-            return match data.metric {
-                _ if data.n_classes == 0 => sum / total,
+            return match measure.metric {
+                _ if measure.n_classes == 0 => sum / total,
                 Metric::RocAuc => (sum / total / TIE).round(),
                 _ => f64::from(sum > total * (0.5 + TIE)),
             };
         }
         votes.clear();
-        votes.resize(data.n_classes, 0.0);
+        votes.resize(measure.n_classes, 0.0);
         ballots.for_each(|(weight, class)| votes[class as usize] += weight);
         let enough = votes.iter().fold(0.0, |a: f64, &b| a.max(b)) * (1.0 - TIE);
         let winners = votes.iter().enumerate().rev();
@@ -245,36 +205,62 @@ impl Neighbours {
     }
 }
 
-/// Non-negative floats order as their bits do, and integer comparisons are faster.
-fn largest(values: &[f64]) -> f64 {
-    f64::from_bits(
-        values
-            .iter()
-            .map(|value| value.to_bits())
-            .max()
-            .unwrap_or(0),
-    )
-}
-
 impl Model for Neighbours {
+    type Fit = Extent;
     type Scratch = Scratch;
+
+    fn fit(&self, table: &Table, fold: &Fold, _: usize, _: &Crew) -> Result<Extent> {
+        let larger = |a: f64, b: f64| if a > b { a } else { b };
+        let (mut columns, mut norms) = (
+            Vec::new(),
+            vec![0.0; table.n_rows.next_multiple_of(ROW_BLOCK)],
+        );
+        vectorised(
+            #[inline(always)]
+            || {
+                for (j, (mean, scale)) in fold.mean.iter().zip(&fold.scale).enumerate() {
+                    let (column, mut widest) = (fold.column(table, j), [0.0; ROW_BLOCK]);
+                    let blocks = column.cells.as_chunks::<ROW_BLOCK>().0;
+                    for (norms, cells) in
+                        norms.as_chunks_mut::<ROW_BLOCK>().0.iter_mut().zip(blocks)
+                    {
+                        for i in 0..ROW_BLOCK {
+                            let square = ((column.filled(cells[i]) - mean) * scale).powi(2);
+                            norms[i] += square;
+                            widest[i] = larger(widest[i], square);
+                        }
+                    }
+                    columns.push(widest.into_iter().fold(0.0, larger));
+                }
+            },
+        );
+        let whole = norms.into_iter().fold(0.0, larger);
+        Ok(Extent { columns, whole })
+    }
 
     fn cost(&self, fold: &Fold, n_columns: usize) -> f64 {
         (fold.test.len() * (500 + fold.train.len() * (n_columns + 8) / 8)) as f64
     }
 
-    fn predict(&self, trial: &Trial, scratch: &mut Scratch, out: &mut [f64]) -> Option<()> {
+    fn predict(
+        &self,
+        trial: &Trial,
+        extent: &Extent,
+        scratch: &mut Scratch,
+        out: &mut [f64],
+    ) -> Option<()> {
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = pulp::x86::V3::try_new() {
-            return self.predict_with(avx2, trial, scratch, out);
+            return self.predict_with(avx2, trial, extent, scratch, out);
         }
-        self.predict_with(Portable, trial, scratch, out)
+        self.predict_with(Portable, trial, extent, scratch, out)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::subsets::{Measure, Recipe, Source, Statistic};
 
     /// The Python tests hold the kernel that the CPU picks to the reference; this covers the other.
     #[test]
@@ -283,25 +269,59 @@ mod tests {
         let x: Vec<_> = (0..n_rows * n_columns)
             .map(|i| f64::sin(f64::from(i * i)))
             .collect();
-        let (fill, scale) = (vec![0.0; 7], vec![1.0; 7]);
-        let fold = Fold::new((0..113).collect(), (113..150).collect(), fill, scale);
+        let (y, ranks) = (
+            Vec::from_iter((0..n_rows).map(f64::from)),
+            Vec::from_iter(0..150),
+        );
+        let table = &Table::new(
+            &Source {
+                cells: &x,
+                y: &y,
+                ranks: &ranks,
+            },
+            &ranks,
+        );
+        let recipe = Recipe {
+            statistic: Statistic::Mean,
+            if_empty: 0.0,
+            scalers: Vec::new(),
+        };
+        let fold = &Fold::new(
+            table,
+            ((0..113).collect(), (113..150).collect()),
+            &recipe,
+            0,
+        );
         let crew = &Crew::new(1, &|| false);
-        let y = (0..n_rows).map(f64::from).collect();
-        let data = &Folds::new(&x, y, 0, vec![fold], Metric::NegMse, crew).unwrap();
-        let model = Neighbours::new(data, 5, false, crew).unwrap();
+        let model = Neighbours {
+            k: 5,
+            by_distance: false,
+        };
+        let extent = &model.fit(table, fold, 1, crew).unwrap();
         let trial = Trial {
-            data,
-            index: 0,
-            fold: &data.folds[0],
+            table,
+            fold,
             columns: &[0, 2, 3, 5, 6],
+            twin: fold,
+            key: (0, 0),
+            measure: Measure {
+                metric: Metric::NegMse,
+                n_classes: 0,
+            },
             crew,
         };
         let (mut fastest, mut portable) = ([0.0; 37], [1.0; 37]);
         model
-            .predict(&trial, &mut Scratch::default(), &mut fastest)
+            .predict(&trial, extent, &mut Scratch::default(), &mut fastest)
             .unwrap();
         model
-            .predict_with(Portable, &trial, &mut Scratch::default(), &mut portable)
+            .predict_with(
+                Portable,
+                &trial,
+                extent,
+                &mut Scratch::default(),
+                &mut portable,
+            )
             .unwrap();
         assert_eq!(fastest, portable);
     }

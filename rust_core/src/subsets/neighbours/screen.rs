@@ -5,8 +5,8 @@
 
 use pulp::cast;
 
-use crate::subsets::folds::{Column, ROW_BLOCK};
-use crate::subsets::{Fold, Trial};
+use crate::subsets::Trial;
+use crate::subsets::table::{Column, ROW_BLOCK};
 
 pub const QUERIES: usize = 16;
 pub const SKIP: i32 = -4;
@@ -92,8 +92,8 @@ struct Line(Lanes);
 
 #[derive(Default)]
 pub struct Screen {
-    /// The fold whose centring and scaling the grid has, and its columns.
-    laid_for: (usize, Vec<usize>),
+    /// The key of the trials that can use the grid as it is.
+    laid_for: Option<(usize, usize)>,
     n_pairs: usize,
     /// Twice the bound on a distance's error, in steps.
     slack: f64,
@@ -115,11 +115,8 @@ impl Screen {
     /// Rounds every row. `longest` bounds their lengths, once centred and scaled.
     #[inline(always)]
     pub fn lay_grid(&mut self, trial: &Trial, longest: f64) {
-        let index = trial.data.model_fold(trial.index);
-        if (self.laid_for.0, &*self.laid_for.1) != (index, trial.columns) {
-            self.laid_for.0 = index;
-            trial.columns.clone_into(&mut self.laid_for.1);
-            self.round_rows(trial, &trial.data.folds[index], longest);
+        if self.laid_for.replace(trial.key) != Some(trial.key) {
+            self.round_rows(trial, longest);
         }
         let (n_pairs, norms, train) = (self.n_pairs, &self.norms, &trial.fold.train);
         self.train.clear();
@@ -134,9 +131,9 @@ impl Screen {
     }
 
     #[inline(always)]
-    fn round_rows(&mut self, trial: &Trial, fold: &Fold, longest: f64) {
-        let data = trial.data;
-        let n_rows = data.n_rows.next_multiple_of(ROW_BLOCK);
+    fn round_rows(&mut self, trial: &Trial, longest: f64) {
+        let (table, fold) = (trial.table, trial.fold);
+        let n_rows = table.n_rows.next_multiple_of(ROW_BLOCK);
         self.n_pairs = trial.columns.len().div_ceil(2);
         // The last step allows for halving the norms.
         self.slack = 2.0 * ((trial.columns.len() as f64).sqrt() + 1.0);
@@ -147,9 +144,13 @@ impl Screen {
         let per_step = if longest > 0.0 { REACH / longest } else { 0.0 };
         for (pair, columns) in trial.columns.chunks(2).enumerate() {
             let (j, k) = (columns[0], columns[columns.len() - 1]);
-            let a = (data.column(fold, j), fold.mean[j], fold.scale[j] * per_step);
+            let a = (
+                fold.column(table, j),
+                fold.mean[j],
+                fold.scale[j] * per_step,
+            );
             let b = (
-                data.column(fold, k),
+                fold.column(table, k),
                 fold.mean[k],
                 fold.scale[k] * per_step * f64::from(j != k),
             );

@@ -1,0 +1,146 @@
+//! A model made ready on several draws of folds, and the loop over subsets.
+
+use super::folds::{Fold, Split, Used};
+use super::{Measure, Model, Recipe, Source, Table, Trial};
+use crate::Result;
+use crate::crew::Crew;
+
+pub struct Scorer<M: Model> {
+    model: M,
+    measure: Measure,
+    draws: Vec<Draw<M::Fit>>,
+}
+
+struct Draw<Fit> {
+    table: Table,
+    folds: Vec<(Fold, Fit)>,
+    /// Whether all folds fill and scale alike.
+    alike: bool,
+}
+
+#[derive(Default)]
+struct Scratch<Inner> {
+    model: Inner,
+    chosen: Vec<usize>,
+    columns: Vec<usize>,
+    predicted: Vec<f64>,
+}
+
+impl<M: Model> Scorer<M> {
+    pub fn new(
+        source: &Source,
+        draws: &[Vec<Split>],
+        recipe: &Recipe,
+        model: M,
+        measure: Measure,
+        crew: &Crew,
+    ) -> Result<Self> {
+        let n_rows: usize = draws.iter().flatten().map(|s| s.0.len() + s.1.len()).sum();
+        let cost = (n_rows * (4 * source.cells.len() / source.y.len() + 100)) as f64;
+        let tables = crew.map(cost / 2.0, draws, |splits| {
+            let used = Used::by(splits, source);
+            Ok((Table::new(source, &used.rows), used))
+        })?;
+        let splits = draws.iter().zip(&tables).flat_map(|(splits, table)| {
+            let n_folds = splits.len();
+            splits.iter().map(move |&split| (split, table, n_folds))
+        });
+        let fit = |&(split, (table, used), n_folds): &(Split, &(Table, Used), usize)| {
+            let fold = Fold::new(table, used.renumber(split), recipe, measure.n_classes);
+            let fit = model.fit(table, &fold, n_folds, crew)?;
+            Ok((fold, fit))
+        };
+        let mut folds = crew.map(cost, &Vec::from_iter(splits), fit)?.into_iter();
+        let draws = draws.iter().zip(tables).map(|(splits, (table, _))| Draw {
+            folds: folds.by_ref().take(splits.len()).collect(),
+            alike: recipe.scalers.is_empty() && table.gappy.is_empty(),
+            table,
+        });
+        Ok(Self {
+            draws: draws.collect(),
+            model,
+            measure,
+        })
+    }
+
+    /// Scores each of `masks` on its draw. `scores` is `[mask][fold]`, as wide as the draw with
+    /// most folds; the spare cells of the others are left alone.
+    pub fn score(
+        &self,
+        masks: &[bool],
+        draw_of: &[usize],
+        scores: &mut [f64],
+        crew: &Crew,
+    ) -> Result<()> {
+        let (n_masks, first) = (draw_of.len().max(1), &self.draws[0]);
+        let (n_columns, width) = (first.table.n_columns, scores.len() / n_masks);
+        let typical = masks.iter().take(n_columns).filter(|&&bit| bit).count();
+        let cost = scores.len() as f64 * self.model.cost(&first.folds[0].0, typical);
+        // A mask's folds share work, so they part only when there are few masks left to go round.
+        let whole = n_masks.saturating_sub(2 * (crew.threads() - 1));
+        let rows = scores.chunks_mut(width.max(1)).enumerate();
+        let mut items = Vec::new();
+        for (mask, scores) in rows {
+            let step = if mask < whole { width } else { 1 };
+            let pieces = scores.chunks_mut(step).enumerate();
+            items.extend(pieces.map(|(fold, scores)| (mask, fold, scores)));
+        }
+        let work = |scratch: &mut Scratch<_>, (mask, first, scores): (usize, usize, &mut [f64])| {
+            let draw = &self.draws[draw_of[mask]];
+            positions(&masks[mask * n_columns..][..n_columns], &mut scratch.chosen);
+            for (fold, score) in (first..draw.folds.len()).zip(scores) {
+                *score = self.try_fold(draw, fold, mask, scratch, crew);
+                crew.check()?;
+            }
+            Ok(())
+        };
+        crew.for_each(cost, items.into_iter(), work)
+    }
+
+    fn try_fold(
+        &self,
+        draw: &Draw<M::Fit>,
+        index: usize,
+        mask: usize,
+        scratch: &mut Scratch<M::Scratch>,
+        crew: &Crew,
+    ) -> f64 {
+        let ((fold, fit), twin) = (&draw.folds[index], if draw.alike { 0 } else { index });
+        let mut columns = &scratch.chosen;
+        if draw.table.gappy.iter().any(|&j| fold.scale[j] == 0.0) {
+            scratch.columns.clone_from(columns);
+            scratch.columns.retain(|&j| fold.scale[j] != 0.0);
+            columns = &scratch.columns;
+        }
+        let trial = Trial {
+            table: &draw.table,
+            fold,
+            columns,
+            twin: &draw.folds[twin].0,
+            key: (mask, twin),
+            measure: self.measure,
+            crew,
+        };
+        let (model, out) = (&mut scratch.model, &mut scratch.predicted);
+        out.resize(fold.test.len(), 0.0);
+        match !columns.is_empty() && self.model.predict(&trial, fit, model, out).is_some() {
+            true => self.measure.of(&fold.truth, out),
+            false => f64::NAN,
+        }
+    }
+}
+
+fn positions(mask: &[bool], found: &mut Vec<usize>) {
+    found.clear();
+    for (block, bits) in mask.chunks(16).enumerate() {
+        if bits.iter().fold(false, |any, bit| any | bit) {
+            // Without a branch: half of a mask's bits would be mispredicted.
+            let (mut hits, mut count) = ([0; 16], 0);
+            for (i, &bit) in bits.iter().enumerate() {
+                hits[count % 16] = 16 * block + i;
+                count += usize::from(bit);
+            }
+            found.extend_from_slice(&hits[..count]);
+        }
+    }
+}
