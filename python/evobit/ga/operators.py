@@ -22,9 +22,9 @@ def sizes(genomes: Mask) -> Array:
 
 
 def tally(genomes: Mask) -> Array:
-    """For each bit, the genomes that have it set."""
-    narrow = np.uint8 if len(genomes) < 256 else np.uint32
-    return np.add.reduce(genomes.view(np.uint8), axis=0, dtype=narrow).astype(np.intp)
+    """For each bit, the genomes that have it set; in one population, or in each of a stack."""
+    narrow = np.uint8 if genomes.shape[-2] < 256 else np.uint32
+    return np.add.reduce(genomes.view(np.uint8), axis=-2, dtype=narrow).astype(np.intp)
 
 
 def elite_size(ranked_fitness: Floats, elitism: float, g: float) -> int:
@@ -38,19 +38,25 @@ def elite_size(ranked_fitness: Floats, elitism: float, g: float) -> int:
 
 def vote(voters: Mask, count: int, h: float, rng: Generator) -> Mask:
     """Up to `count` children: the bits with most votes (eq. 3.3-3.6), then those plus one more."""
-    n_bits = voters.shape[1]
-    votes = tally(voters)
-    size = max(1, math.floor(h * votes.sum() / len(voters) + 0.5))
-    order = np.argsort(-(votes + rng.random(n_bits)))  # equal votes fall at random
-    children = np.zeros((min(count, 1 + n_bits - size), n_bits), bool)
-    children[:, order[:size]] = True
-    further = np.arange(1, len(children))
-    children[further, order[size - 1 + further]] = True
-    return children
+    children, exist = vote_apart(voters[None], count, h, rng)
+    return children[exist]
 
 
-def tournaments(pool: int | Indices, count: int, rng: Generator) -> Indices:
-    """Pairs of parents, each the better of two drawn from the best `pool`, or a pool a pair."""
+def vote_apart(voters: Mask, count: int, h: float, rng: Generator) -> tuple[Mask, Mask]:
+    """`vote` in each of a stack of populations; and which children had a runner-up to add."""
+    n_polls, n_voters, n_bits = voters.shape
+    votes, polls, further = tally(voters), np.arange(n_polls)[:, None], np.arange(count)
+    size = np.maximum(1, (h * votes.sum(axis=1, keepdims=True) / n_voters + 0.5).astype(np.intp))
+    order = np.argsort(-(votes + rng.random(votes.shape)))  # equal votes fall at random
+    winners = np.empty(votes.shape, bool)
+    winners[polls, order] = np.arange(n_bits) < size
+    children, last = winners[:, None].repeat(count, axis=1), size - 1 + further
+    children[polls, further, order[polls, last % n_bits]] = True
+    return children, last < n_bits
+
+
+def tournaments(pool: int, count: int, rng: Generator) -> Indices:
+    """Pairs of parents, each the better of two drawn from the best `pool`."""
     pairs: Indices = rng.integers(pool, size=(2, 2, count)).min(axis=0)
     return pairs
 
@@ -64,8 +70,10 @@ def cross(mothers: Mask, fathers: Mask, rate: float, rng: Generator) -> Mask:
 
 def mix(mothers: Mask, fathers: Mask, crossed: Mask, rng: Generator) -> Mask:
     """Uniform crossover in the rows `crossed`, and a copy of the mother in the others."""
-    coins = rng.integers(2, size=mothers.shape, dtype=bool)
-    return mothers ^ ((mothers ^ fathers) & coins & crossed[:, None])
+    words = rng.integers(2**32, size=-(-mothers.size // 32), dtype=np.uint32).view(np.uint8)
+    coins = np.unpackbits(words, count=mothers.size, bitorder="little").reshape(mothers.shape)
+    coins[~crossed] = 0
+    return mothers ^ ((mothers ^ fathers) & coins.view(bool))
 
 
 def flip(genomes: Mask, rate: float | Floats, rng: Generator) -> Mask:

@@ -57,10 +57,9 @@ class AutoProblem(SubsetProblem):
         """A new draw for each island."""
         if stretch not in self._current:
             self._current.clear()  # frees its copies of the data first
-            drawn, strategy = [], self._strategy
-            for draw, bag in enumerate(self._bags, FINAL_DRAWS + stretch * len(self._bags)):
-                rows = draws.sample(bag, strategy.max_rows, strategy.rows, draw)
-                drawn.append(self._usable(draws.splits(rows, draw)) or self.evaluator.splits)
+            count, method = self._strategy.max_rows, self._strategy.rows
+            drawn = draws.deal(self._bags, FINAL_DRAWS + stretch, count, method)
+            drawn = [self._usable(splits) or self.evaluator.splits for splits in drawn]
             self._current[stretch] = Panel(self.scoring, drawn)
         return self._current[stretch]
 
@@ -82,7 +81,7 @@ class AutoProblem(SubsetProblem):
         merits = state.memory["votes"] + 3e-3 / (self.islands.places + 3)
         merit = merits.mean(axis=0)
         nested = self.space.top(merit, sizes)
-        champions = np.array([e[0] for e in self.islands.elites(state.population, state.fitness)])
+        champions = self.islands.elites(state.population, state.fitness)[:, 0]
         try:
             scores = self._race(nested, deadline)
             fairer = self._fairer(scores.mean(axis=1), merits, sizes, deadline)
@@ -142,7 +141,7 @@ class AutoProblem(SubsetProblem):
             means = failed_last(scores.mean(axis=1))
             close = means >= means.max() - 4 * np.std(scores[means.argmax()]) / np.sqrt(n_folds)
             more = scores[:, :n_folds].copy()  # the others repeat theirs
-            splits = self._usable(self._draws.splits(rows, draw)) if close.sum() > 1 else []
+            splits = self._usable(*self._draws.deal([rows], draw)) if close.sum() > 1 else []
             if len(splits) == n_folds:
                 panel = Panel(self.scoring, [splits])
                 more[close] = self.fold_scores(panel, genomes[close], deadline)[0]

@@ -54,10 +54,10 @@ class Dataset:
         table = take(self.X, rows)
         if hasattr(table, "iloc"):
             numeric = np.array([dtype.kind in "biuf" for dtype in table.dtypes])
-            table = table.iloc[:, numeric].to_numpy(float, na_value=np.nan)
+            table = table.iloc[:, numeric].to_numpy(float, copy=True, na_value=np.nan)
         else:
             numeric = np.full(table.shape[1], table.dtype.kind in "biuf")
-            table = table[:, numeric].astype(float)
+            table = (table if numeric[0] else table[:, :0]).astype(float, copy=False)
         if issparse(table):
             table.data = np.nan_to_num(table.data, posinf=0, neginf=0)
         elif not (known := np.isfinite(table)).all():

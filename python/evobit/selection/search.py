@@ -85,19 +85,19 @@ class SubsetProblem(ga.Problem):
     def score(self, population: Mask, turn: ga.Turn) -> Floats:
         fitness = self.fitness(self.panel, population, turn.deadline)
         voters = self.rank(population, fitness)[: operators.share_of(len(population), 0.25)]
-        self.count_votes([population[voters]], fitness, turn)
+        self.count_votes(population[None, voters], fitness, turn)
         genomes = np.concatenate([turn.memory.get("front", population[:0]), population])
         scores = np.concatenate([turn.memory.get("front_scores", []), fitness])
         best = best_of_each_size(genomes, scores)
         turn.memory["front"], turn.memory["front_scores"] = genomes[best], scores[best]
         return fitness
 
-    def count_votes(self, elites: list[Mask], fitness: Floats, turn: ga.Turn) -> None:
+    def count_votes(self, elites: Mask, fitness: Floats, turn: ga.Turn) -> None:
         """Each island's elite votes, and later generations count for more."""
-        ballots = np.array([operators.tally(elite) / len(elite) for elite in elites])
+        ballots = operators.tally(elites) / elites.shape[1]
         weight = 3 / (turn.generation + 3)
         turn.memory["votes"] = (1 - weight) * turn.memory.get("votes", 0) + weight * ballots
-        if np.isfinite(fitness).any():
+        if self._early and np.isfinite(fitness).any():
             self._early.clear()
 
     def choose(self, state: ga.State, deadline: float) -> Choice:

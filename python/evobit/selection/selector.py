@@ -232,7 +232,7 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         if isinstance(strategy, Auto) and is_drawn(cv):
             n_folds = _checks.integer("cv", 5 if cv is None else cv, 2)
             draws = Draws(data, n_folds, is_classifier(self.estimator), seed)
-            cv = draws.splits(draws.sample(draws.all_rows, strategy.confirm_rows, "random", 0), 0)
+            cv = draws.first(strategy.confirm_rows)
         options = {"cv": cv, "scoring": self.scoring, "n_jobs": self.n_jobs, "random_state": seed}
         evaluator = SubsetEvaluator(self.estimator, **vars(data), **options)
         if isinstance(strategy, Auto):
