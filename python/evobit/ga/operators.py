@@ -18,7 +18,7 @@ def share_of(count: int, share: float) -> int:
 
 def sizes(genomes: Mask) -> Array:
     """The bits that are set in each genome; `sum` takes ten times as long on long ones."""
-    return np.einsum("ij->i", np.bitwise_count(np.packbits(genomes, axis=1)), dtype=np.intp)
+    return np.add.reduce(np.bitwise_count(_words(genomes)), axis=1, dtype=np.intp)
 
 
 def tally(genomes: Mask) -> Array:
@@ -45,14 +45,12 @@ def vote(voters: Mask, count: int, h: float, rng: Generator) -> Mask:
 def vote_apart(voters: Mask, count: int, h: float, rng: Generator) -> tuple[Mask, Mask]:
     """`vote` in each of a stack of populations; and which children had a runner-up to add."""
     n_polls, n_voters, n_bits = voters.shape
-    votes, polls, further = tally(voters), np.arange(n_polls)[:, None], np.arange(count)
+    votes = tally(voters)
     size = np.maximum(1, (h * votes.sum(axis=1, keepdims=True) / n_voters + 0.5).astype(np.intp))
-    order = np.argsort(-(votes + rng.random(votes.shape)))  # equal votes fall at random
-    winners = np.empty(votes.shape, bool)
-    winners[polls, order] = np.arange(n_bits) < size
-    children, last = winners[:, None].repeat(count, axis=1), size - 1 + further
-    children[polls, further, order[polls, last % n_bits]] = True
-    return children, last < n_bits
+    merit = votes + rng.random(votes.shape)  # equal votes fall at random
+    last = size - 1 + np.arange(count)
+    bars = np.sort(merit)[np.arange(n_polls)[:, None], ~(last % n_bits), None]
+    return (merit[:, None] >= bars[:, :1]) | (merit[:, None] == bars), last < n_bits
 
 
 def tournaments(pool: int, count: int, rng: Generator) -> Indices:

@@ -2,12 +2,14 @@
 //!
 //! Of equally near rows, those that come first in the fold's training rows win.
 
+mod exact;
 mod screen;
 
-use super::table::{ROW_BLOCK, filled};
+use super::table::ROW_BLOCK;
 use super::{Fold, Metric, Model, Table, Trial, vectorised};
 use crate::Result;
 use crate::crew::Crew;
+use exact::Exact;
 use screen::{Portable, QUERIES, SKIP, Screen, Simd};
 
 /// Squared distances, and votes, that differ by less than this share are equal.
@@ -29,7 +31,8 @@ pub struct Scratch {
     screen: Screen,
     candidates: [Vec<(i32, u32)>; QUERIES],
     rough: Vec<i32>,
-    exact: Vec<f64>,
+    exact: Exact,
+    distances: Vec<f64>,
     /// Squared distance, and row.
     nearest: Vec<(f64, u32)>,
     votes: Vec<f64>,
@@ -53,6 +56,7 @@ impl Neighbours {
             #[inline(always)]
             || {
                 scratch.screen.lay_grid(trial, longest);
+                scratch.exact.begin(trial);
                 for (test, out) in fold.test.chunks(QUERIES).zip(out.chunks_mut(QUERIES)) {
                     trial.crew.check().ok()?;
                     let bounds = scratch.screen.measure(simd, test, self.k);
@@ -87,7 +91,7 @@ impl Neighbours {
             .screen
             .coinciding(lane)
             .map(|place| trial.fold.train[place]);
-        let copies = alike.filter(|&other| self.distance(trial, row, other) == 0.0);
+        let copies = alike.filter(|&other| scratch.exact.distance(trial, row, other) == 0.0);
         scratch.nearest.clear();
         scratch
             .nearest
@@ -102,6 +106,7 @@ impl Neighbours {
             screen,
             rough,
             exact,
+            distances,
             nearest,
             ..
         } = scratch;
@@ -125,45 +130,23 @@ impl Neighbours {
                 if sure {
                     -1.0
                 } else {
-                    self.distance(trial, row, other)
+                    exact.distance(trial, row, other)
                 },
                 other,
             ));
         }
         if nearest.len() > k {
-            exact.clear();
-            exact.extend(nearest.iter().map(|near| near.0));
-            let edge = *exact.select_nth_unstable_by(k - 1, f64::total_cmp).1;
+            distances.clear();
+            distances.extend(nearest.iter().map(|near| near.0));
+            let edge = *distances.select_nth_unstable_by(k - 1, f64::total_cmp).1;
             let (low, high) = (edge * (1.0 - TIE), edge * (1.0 + TIE));
-            let mut seats = k - exact.iter().filter(|&&distance| distance < low).count();
+            let mut seats = k - distances.iter().filter(|&&distance| distance < low).count();
             nearest.retain(|&(distance, _)| {
                 let seated = (low..=high).contains(&distance) && seats > 0;
                 seats -= usize::from(seated);
                 seated || distance < low
             });
         }
-    }
-
-    /// Differences come before scaling, so an offset such as 1e9 costs no digits.
-    fn distance(&self, trial: &Trial, a: u32, b: u32) -> f64 {
-        let (fold, a, b) = (trial.fold, trial.table.row(a), trial.table.row(b));
-        let scale = &fold.scale[..a.len()];
-        let (fours, rest) = trial.columns.as_chunks::<4>();
-        let square = |j: usize| ((a[j] - b[j]) * scale[j]).powi(2);
-        let sum = fours
-            .iter()
-            .map(|j| (square(j[0]) + square(j[1])) + (square(j[2]) + square(j[3])))
-            .sum::<f64>()
-            + rest.iter().map(|&j| square(j)).sum::<f64>();
-        if !sum.is_nan() {
-            return sum;
-        }
-        let filled = |row: &[f64], j: usize| filled(row[j], fold.fill[j]);
-        trial
-            .columns
-            .iter()
-            .map(|&j| ((filled(a, j) - filled(b, j)) * scale[j]).powi(2))
-            .sum()
     }
 
     #[inline(always)]
@@ -210,31 +193,24 @@ impl Model for Neighbours {
     type Scratch = Scratch;
 
     fn fit(&self, table: &Table, fold: &Fold, _: usize, _: &Crew) -> Result<Extent> {
-        let larger = |a: f64, b: f64| if a > b { a } else { b };
-        let (mut columns, mut norms) = (
-            Vec::new(),
-            vec![0.0; table.n_rows.next_multiple_of(ROW_BLOCK)],
-        );
+        let rows = Vec::from_iter(0..table.n_rows as u32);
+        let farther = |far: f64, d: f64, _| if d.abs() > far { d.abs() } else { far };
+        let mut columns = table.fold_deviations(&rows, &fold.fill, &fold.mean, farther);
+        let mut norms = vec![0.0; table.n_rows.next_multiple_of(ROW_BLOCK)];
         vectorised(
             #[inline(always)]
             || {
-                for (j, (mean, scale)) in fold.mean.iter().zip(&fold.scale).enumerate() {
-                    let (column, mut widest) = (fold.column(table, j), [0.0; ROW_BLOCK]);
-                    let blocks = column.cells.as_chunks::<ROW_BLOCK>().0;
-                    for (norms, cells) in
-                        norms.as_chunks_mut::<ROW_BLOCK>().0.iter_mut().zip(blocks)
-                    {
-                        for i in 0..ROW_BLOCK {
-                            let square = ((column.filled(cells[i]) - mean) * scale).powi(2);
-                            norms[i] += square;
-                            widest[i] = larger(widest[i], square);
-                        }
+                for (j, widest) in columns.iter_mut().enumerate() {
+                    let (column, mean, scale) =
+                        (fold.column(table, j), fold.mean[j], fold.scale[j]);
+                    *widest = (*widest * scale).powi(2);
+                    for (norm, &cell) in norms.iter_mut().zip(column.cells) {
+                        *norm += ((column.filled(cell) - mean) * scale).powi(2);
                     }
-                    columns.push(widest.into_iter().fold(0.0, larger));
                 }
             },
         );
-        let whole = norms.into_iter().fold(0.0, larger);
+        let whole = norms.into_iter().fold(0.0, f64::max);
         Ok(Extent { columns, whole })
     }
 
