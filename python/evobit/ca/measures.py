@@ -176,9 +176,9 @@ def accuracy_by_density(
     places = stream(seed_from(random_state), "profile").permuted(
         np.tile(places, (n_states, 1)), axis=1
     )
-    points = []
-    for count in counts:
-        solved = evaluator.solved(batch, places < int(count))
-        point = Accuracy.of(int(solved.sum()), n_states)
-        points.append((point.mean, point.low, point.high))
+    together, solved = max(1, 2**20 // places.size), list[int]()
+    for bars in np.split(counts.astype(places.dtype), range(together, len(counts), together)):
+        starts = (places < bars[:, None, None]).reshape(-1, n_cells)
+        solved += evaluator.solved(batch, starts).reshape(len(bars), -1).sum(axis=1).tolist()
+    points = [(a.mean, a.low, a.high) for a in (Accuracy.of(count, n_states) for count in solved)]
     return DensityProfile(counts / n_cells, *np.array(points).T)

@@ -43,7 +43,7 @@ def make_plan(
     _checks.choice("distribution", distribution, DISTRIBUTIONS)
     n_states, n_cells = _checks.integer("n_states", n_states), check_cells(n_cells)
     rng = stream(seed_from(random_state), "plans")
-    _checks.require_memory("the plan", n_states, n_cells, 2)
+    _checks.require_memory("the plan", n_states, n_cells + 32)
     if method == "random" or n_states == 0:
         return draw(n_states, n_cells, distribution, rng)
     if method == "pca-kmeans":
@@ -72,13 +72,13 @@ def draw(n_states: int, n_cells: int, distribution: str, rng: Generator) -> Bits
 
 def with_densities(densities: Floats, n_cells: int, rng: Generator) -> Bits:
     """A start for each density, whose cells are 1 with that probability, to the nearest 1/256."""
-    size = len(densities) * n_cells
-    noise = rng.bit_generator.random_raw(-(-size // 8)).view(np.uint8)[:size].reshape(-1, n_cells)
-    levels = np.rint(densities * 256)
-    starts: Bits = np.less(
-        noise, levels.clip(0, 255).astype(np.uint8)[:, None], out=noise.view(bool)
-    )
-    starts = starts.view(np.uint8)
+    starts, levels = np.empty((len(densities), n_cells), np.uint8), np.rint(densities * 256)
+    bars = levels.clip(0, 255).astype(np.uint8)[:, None]
+    together = 8 * max(1, 2**15 // n_cells)  # whole words of noise, few enough for the cache
+    for first in range(0, len(starts), together):
+        slab = starts[first : first + together].view(bool)
+        noise = rng.bit_generator.random_raw(-(-slab.size // 8)).view(np.uint8)[: slab.size]
+        np.less(noise.reshape(slab.shape), bars[first : first + together], out=slab)
     starts[levels >= 256] = 1
     if n_cells % 2 == 0 and (tied := starts.sum(axis=1, dtype=np.uint32) == n_cells // 2).any():
         starts[tied] = with_densities(densities[tied], n_cells, rng)

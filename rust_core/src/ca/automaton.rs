@@ -1,6 +1,6 @@
 //! What is stepped: rules in sequence, and what lies beyond the ends of the ring.
 
-use super::kernel::{Backend, Lookup};
+use super::kernel::Backend;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Boundary {
@@ -70,15 +70,8 @@ impl<'a> Automaton<'a> {
         cells as f64 * (self.steps() as f64 + 8.0) / 4.0
     }
 
-    pub fn lookups(&self) -> impl Iterator<Item = (Lookup<'a>, u64)> {
-        let busy = self.phases.iter().filter(|(_, steps)| *steps > 0);
-        busy.map(|&(table, steps)| (Lookup::new(table), steps))
-    }
-
-    /// Each phase that has steps, as an automaton of its own.
-    pub fn phases(&self) -> impl Iterator<Item = Self> {
-        let busy = self.phases.iter().filter(|(_, steps)| *steps > 0);
-        busy.map(|&phase| Self::new(vec![phase], self.boundary, self.backend))
+    pub fn busy_phases(&self) -> impl Iterator<Item = &Phase<'a>> {
+        self.phases.iter().filter(|(_, steps)| *steps > 0)
     }
 
     /// The part of the run that starts after `from` steps and takes at most `steps`.

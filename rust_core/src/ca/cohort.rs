@@ -51,7 +51,7 @@ impl Cohort {
     /// Writes each ring that is still here to the row that it came from.
     pub fn unload(&self, rows: &mut [u8]) {
         for (block, ids) in self.ids.chunks(LANES).enumerate() {
-            unpack(self.cells(block), ids, rows);
+            unpack(self.cells(block), ids.iter().map(|&id| id as usize), rows);
         }
     }
 
@@ -67,7 +67,8 @@ impl Cohort {
         let (kernel, frame) = (automaton.backend.0, self.frame(automaton.boundary));
         let mut elapsed = 0;
         self.retire(automaton, elapsed, &mut settled);
-        for (rule, steps) in automaton.lookups() {
+        for &(table, steps) in automaton.busy_phases() {
+            let rule = Lookup::new(table);
             let end = elapsed + steps;
             while elapsed < end && !self.ids.is_empty() {
                 crew.check()?;
@@ -76,6 +77,29 @@ impl Cohort {
                 elapsed += stride;
                 self.retire(automaton, elapsed, &mut settled);
             }
+        }
+        Ok(())
+    }
+
+    /// Steps one block by the rule `table`, and gives each ring `span` rows of `history` in turn,
+    /// one a step. The last ring may get fewer.
+    pub fn record(
+        &mut self,
+        automaton: &Automaton,
+        table: &[u8],
+        span: usize,
+        history: &mut [u8],
+        crew: &Crew,
+    ) -> Result<()> {
+        let (rule, frame) = (Lookup::new(table), self.frame(automaton.boundary));
+        let n_rows = history.len() / self.n_cells;
+        for step in 0..span {
+            crew.check()?;
+            automaton
+                .backend
+                .0
+                .step(&rule, &mut self.columns, &frame, 1);
+            unpack(self.cells(0), (step..n_rows).step_by(span), history);
         }
         Ok(())
     }

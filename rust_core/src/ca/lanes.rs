@@ -48,18 +48,19 @@ pub fn pack(rows: &[u8], columns: &mut [Column]) {
     }
 }
 
-/// Writes lane `i` to row `ids[i]` of `rows`: the inverse of `pack`.
-pub fn unpack(columns: &[Column], ids: &[u32], rows: &mut [u8]) {
+/// Writes each lane in turn to the next of `places` in `rows`: the inverse of `pack`.
+pub fn unpack(columns: &[Column], places: impl Iterator<Item = usize>, rows: &mut [u8]) {
     let n_cells = columns.len();
     let mut bits = vec![0; n_cells];
-    for (group, ids) in ids.chunks(8).enumerate() {
-        for (bits, column) in bits.iter_mut().zip(columns) {
-            *bits = gather(u64::from_le_bytes(column.0.as_chunks().0[group]) / LIVE as u64);
-        }
-        for (lane, &id) in ids.iter().enumerate() {
-            for (cell, bits) in rows[id as usize * n_cells..].iter_mut().zip(&bits) {
-                *cell = (bits & 1 << lane != 0) as u8;
+    for (lane, place) in places.enumerate() {
+        if lane % 8 == 0 {
+            for (bits, column) in bits.iter_mut().zip(columns) {
+                *bits = gather(u64::from_le_bytes(column.0.as_chunks().0[lane / 8]) / LIVE as u64);
             }
+        }
+        let bit = 1 << (lane % 8);
+        for (cell, bits) in rows[place * n_cells..].iter_mut().zip(&bits) {
+            *cell = (bits & bit != 0) as u8;
         }
     }
 }

@@ -41,13 +41,17 @@ pub fn spacetime(
     n_cells: usize,
     crew: &Crew,
 ) -> Result<()> {
-    let mut rest = history;
-    for phase in automaton.phases() {
+    let (mut rest, mut cohort) = (history, Cohort::default());
+    for &(table, steps) in automaton.busy_phases() {
         // One ring would fill one lane, so first leap ahead to rings spread over the run, and
         // then step those together.
-        let steps = phase.steps() as usize;
+        let steps = steps as usize;
         let span = steps.div_ceil(LANES);
-        let (leap, step) = (phase.encore(span as u64), phase.encore(1));
+        let leap = Automaton::new(
+            vec![(table, span as u64)],
+            automaton.boundary,
+            automaton.backend,
+        );
         let mut rings = rest[..n_cells].repeat(steps.div_ceil(span));
         for first in (n_cells..rings.len()).step_by(n_cells) {
             let (before, after) = rings[first - n_cells..].split_at_mut(n_cells);
@@ -57,22 +61,14 @@ pub fn spacetime(
                 crew,
             )?;
         }
-        let mut next = rings.clone();
-        for row in 1..=span {
-            run_each(
-                [(&step, &rings[..], &mut next[..])].into_iter(),
-                n_cells,
-                crew,
-            )?;
-            std::mem::swap(&mut rings, &mut next);
-            let rows = rest
-                .chunks_mut(n_cells)
-                .take(steps + 1)
-                .skip(row)
-                .step_by(span);
-            rows.zip(rings.chunks(n_cells))
-                .for_each(|(row, ring)| row.copy_from_slice(ring));
-        }
+        cohort.load(&rings, n_cells, automaton.radius());
+        cohort.record(
+            automaton,
+            table,
+            span,
+            &mut rest[n_cells..][..steps * n_cells],
+            crew,
+        )?;
         rest = &mut rest[steps * n_cells..];
     }
     Ok(())
