@@ -10,6 +10,10 @@ import pandas as pd
 import pytest
 
 from evobit import ca
+from evobit.ca import plans, schedules, stepping
+from evobit.ca.tasks import BUILT_IN
+from evobit.cli import evobit
+from evobit.ga.strategies import STRATEGIES
 
 SMALL = ("--cells", 21, "--seed", 0)
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and a terminal")
@@ -184,3 +188,19 @@ def test_a_terminal_gets_a_progress_bar():
     )
     os.set_blocking(reader, False)
     assert b"Evolving" in os.read(reader, 4096)
+
+
+@pytest.mark.parametrize(
+    ("name", "option", "choices"),
+    [
+        ("evolve", "task", BUILT_IN),
+        ("evolve", "plan", schedules.NAMES),
+        ("evolve", "distribution", plans.DISTRIBUTIONS),
+        ("evolve", "boundary", stepping.BOUNDARIES),
+        ("evolve", "strategy", STRATEGIES),
+        ("select", "strategy", ["auto", *STRATEGIES]),
+    ],
+)
+def test_a_command_offers_the_choices_of_the_python_call(name, option, choices):
+    [offered] = [p.type.choices for p in evobit.commands[name].params if p.name == option]
+    assert list(offered) == list(choices)

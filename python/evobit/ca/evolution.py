@@ -7,9 +7,10 @@ import numpy as np
 from evobit import _checks, ga
 from evobit._random import seed_from, stream
 from evobit._types import Seed
+from evobit.ca.arena import set_up
 from evobit.ca.evaluator import Evaluator
 from evobit.ca.fitness import RuleProblem
-from evobit.ca.result import Result, check_test_states, conclude, set_up
+from evobit.ca.result import ARCHIVE_SIZE, Result, check_test_states, conclude
 from evobit.ca.rule import Rules
 from evobit.ca.schedules import Plan, Schedule
 from evobit.ca.tasks import Task
@@ -17,7 +18,6 @@ from evobit.ga import operators
 from evobit.ga.checkpoint import Folder
 
 PAPER_MUTATION_RATE = 0.1
-ARCHIVE_SIZE = 20
 POLISH_STATES = 32_768
 
 

@@ -1,7 +1,6 @@
 """Evolving rules, as a problem for the GA loop."""
 
-import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -10,80 +9,9 @@ from numpy.random import Generator
 from evobit import ga
 from evobit._types import Bits, Floats, Indices, Mask
 from evobit.ca import racing, schedules
+from evobit.ca.arena import Arena
 from evobit.ca.batch import Batch
-from evobit.ca.evaluator import Evaluator
-from evobit.ca.genomes import Encoding
-from evobit.ca.measures import fresh_seed
 from evobit.ga import operators
-
-
-@dataclass(frozen=True, eq=False)
-class Arena:
-    """Where genomes are tried: a task, a ring and a number of steps."""
-
-    evaluator: Evaluator
-    encoding: Encoding
-    n_cells: int
-    steps: int
-    pace: ga.Pace = field(default_factory=ga.Pace)
-
-    def decode(self, genomes: Mask) -> Batch:
-        return self.encoding.decode(genomes, self.steps)
-
-    def count(self, batch: Batch, starts: Bits, deadline: float) -> Indices:
-        pieces = self.pace.pieces(len(batch), deadline, len(starts))
-        return np.concatenate([self.evaluator.count(batch[piece], starts) for piece in pieces])
-
-    def heat(
-        self,
-        genomes: Mask,
-        n_states: int,
-        rng: Generator,
-        deadline: float,
-        bar: float | None = None,
-    ) -> Floats:
-        """Race on unbiased starts, against `bar` or the leader. Gives rows of (solved, tried)."""
-        batch, record = self.decode(genomes), np.zeros((len(genomes), 2))
-
-        def count(runners: Indices, starts: slice) -> Indices:
-            size, seed = starts.stop - starts.start, fresh_seed(rng)
-            solved = np.zeros(len(runners), np.intp)
-            # By starts, since one rule on a late round can take long.
-            for piece in self.pace.pieces(size, deadline, len(runners)):
-                solved += self.evaluator.count_fresh(batch[runners], piece, self.n_cells, seed)
-            return solved
-
-        def bars() -> Floats:
-            leaders = record[:, 1] == record[:, 1].max()
-            return np.full(
-                len(record), racing.estimate(record[leaders]).max() if bar is None else bar
-            )
-
-        racing.race(
-            record, np.arange(len(record)), count, n_states, bars, 2.5 if bar is None else 1.5
-        )
-        return record
-
-    def polish(
-        self, genomes: Mask, n_states: int, rng: Generator, deadline: float = math.inf
-    ) -> Mask:
-        """Take the best of `genomes`, then the best single flip while one clearly helps."""
-        best = genomes[winner(self.heat(genomes, n_states, rng, deadline))]
-        for _ in range(len(best)):
-            flips = best ^ np.eye(len(best), dtype=bool)
-            bar = racing.estimate(self.heat(best[None], n_states, rng, deadline))[0]
-            record = self.heat(flips, n_states, rng, deadline, bar)
-            leader = winner(record)
-            margin = 2 * math.sqrt(bar * (1 - bar) / n_states)
-            if record[leader, 1] < n_states or racing.estimate(record)[leader] <= bar + margin:
-                break
-            best = flips[leader]
-        return np.array(best)
-
-
-def winner(record: Floats) -> int:
-    """The best of those that ran the furthest."""
-    return int(np.lexsort((record[:, 0], record[:, 1]))[-1])
 
 
 @dataclass(eq=False)

@@ -15,7 +15,8 @@ from evobit import ga
 from evobit._random import seed_from, stream
 from evobit._types import Floats, Mask
 from evobit.ca import racing
-from evobit.ca.fitness import Arena, RuleProblem
+from evobit.ca.arena import Arena
+from evobit.ca.fitness import RuleProblem
 from evobit.ca.schedules import Schedule
 from evobit.ca.tasks import BUILT_IN
 from evobit.ga import operators

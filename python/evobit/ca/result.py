@@ -1,18 +1,16 @@
-"""What `evolve` and `search` return, and the set-up that they share."""
+"""What `evolve` and `search` return."""
 
 import time
 from dataclasses import dataclass
 
 from evobit import _checks
 from evobit._types import Mask
-from evobit.ca.batch import Batch, check_cells
-from evobit.ca.evaluator import Evaluator
-from evobit.ca.fitness import Arena
-from evobit.ca.genomes import Encoding
+from evobit.ca.arena import Arena
 from evobit.ca.measures import MAX_STATES, Accuracy, measure
-from evobit.ca.rule import Automaton, Rules
-from evobit.ca.tasks import BUILT_IN, symmetry_of
+from evobit.ca.rule import Automaton
 from evobit.ga import History
+
+ARCHIVE_SIZE = 20
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,37 +36,6 @@ class Result:
         cut = ", cut short" if self.stopped_by == "interrupt" else ""
         run = f"{self.n_generations:,} generations{cut}"
         return f"Result(rule {self.rule.hex}, accuracy {self.accuracy}, {run})"
-
-
-def set_up(
-    evaluator: Evaluator,
-    *,
-    radius: int,
-    n_cells: int,
-    n_phases: int,
-    symmetric: bool | None,
-    initial: Rules | None,
-    pin: bool = True,
-) -> tuple[Arena, Mask | None]:
-    """The tightest encoding that the options ask for and that can spell the `initial` rules."""
-    task, n_cells = evaluator.task, check_cells(n_cells)
-    steps = 2 * n_cells if evaluator.steps is None else evaluator.steps
-    # A fixed boundary tells 0 from 1, and small tables need no help.
-    helps = _checks.integer("radius", radius, 1, 5) > 2 and not evaluator.boundary.startswith(
-        "fixed"
-    )
-    helps &= BUILT_IN[task].symmetry_helps if isinstance(task, str) else bool(symmetry_of(task))
-    choices = [helps, False] if symmetric is None else [symmetric]
-    for tied in choices:
-        for pinned in (pin, False):
-            encoding = Encoding(task, radius, n_phases=n_phases, symmetric=tied, pin=pinned)
-            genomes = None if initial is None else encoding.encode(Batch.of(initial, None, n_cells))
-            if initial is None or genomes is not None:
-                return Arena(evaluator, encoding, n_cells, steps), genomes
-    raise ValueError(
-        f"initial must hold rules of radius {radius} with {n_phases} phase(s)"
-        + (", each with the task's symmetry" if symmetric else "")
-    )
 
 
 def check_test_states(n_test_states: int) -> int:

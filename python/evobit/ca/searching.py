@@ -13,10 +13,10 @@ from evobit._parallel import fan_out, threads
 from evobit._random import seed_from
 from evobit._types import Seed
 from evobit.ca import racing
+from evobit.ca.arena import set_up
 from evobit.ca.evaluator import Evaluator
-from evobit.ca.evolution import ARCHIVE_SIZE
 from evobit.ca.islands import FINAL_STATES, Archive, Expedition, Voyage, voyage
-from evobit.ca.result import Result, check_test_states, conclude, set_up
+from evobit.ca.result import ARCHIVE_SIZE, Result, check_test_states, conclude
 from evobit.ca.rule import Rules
 from evobit.ca.tasks import Task
 from evobit.ga.checkpoint import Folder

@@ -45,7 +45,7 @@ run_options = options.together(
 @click.option("--population", "population_size", type=int, help="[default: the strategy's own]")
 @click.option(
     "--strategy",
-    type=click.Choice(["elitist", "conventional", "voting", "crowding"]),
+    type=click.Choice(options.STRATEGIES),
     default="elitist",
 )
 @click.option("--mutation-rate", type=float, help="[default: the strategy's own]")

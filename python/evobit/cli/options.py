@@ -9,6 +9,8 @@ import click
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 COUNT = click.IntRange(min=1)
+# Names are spelt out again here so that help need not import NumPy; a test keeps them in step.
+STRATEGIES = ["elitist", "conventional", "voting", "crowding"]
 TASKS = click.Choice(["density", "sync"], case_sensitive=False)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 

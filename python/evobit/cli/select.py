@@ -51,9 +51,7 @@ _POSING = ("target", "task", "groups", "keep", "drop", "text", "decimal")
 )
 @click.option("--min-features", type=options.COUNT, default=1)
 @click.option("--max-features", type=options.COUNT)
-@click.option(
-    "--strategy", type=click.Choice(["auto", "voting", "conventional", "elitist"]), default="auto"
-)
+@click.option("--strategy", type=click.Choice(["auto", *options.STRATEGIES]), default="auto")
 @click.option("--generations", "n_generations", type=options.COUNT)
 @click.option("--cv", type=click.IntRange(min=2), default=5, help="Folds, inner and outer.")
 @click.option(

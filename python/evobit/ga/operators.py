@@ -16,15 +16,17 @@ def share_of(count: int, share: float) -> int:
     return max(1, math.ceil(round(share * count, 9)))
 
 
-def sizes(genomes: Mask) -> Array:
-    """The bits that are set in each genome; `sum` takes ten times as long on long ones."""
-    return np.add.reduce(np.bitwise_count(_words(genomes)), axis=1, dtype=np.intp)
+def sizes(genomes: Mask) -> Indices:
+    """The bits that are set in each genome: on long ones, far faster than `sum`."""
+    counts: Indices = np.add.reduce(np.bitwise_count(_words(genomes)), axis=1, dtype=np.intp)
+    return counts
 
 
-def tally(genomes: Mask) -> Array:
+def tally(genomes: Mask) -> Indices:
     """For each bit, the genomes that have it set; in one population, or in each of a stack."""
     narrow = np.uint8 if genomes.shape[-2] < 256 else np.uint32
-    return np.add.reduce(genomes.view(np.uint8), axis=-2, dtype=narrow).astype(np.intp)
+    counts: Array = np.add.reduce(genomes.view(np.uint8), axis=-2, dtype=narrow)
+    return counts.astype(np.intp)
 
 
 def elite_size(ranked_fitness: Floats, elitism: float, g: float) -> int:
@@ -71,7 +73,8 @@ def mix(mothers: Mask, fathers: Mask, crossed: Mask, rng: Generator) -> Mask:
     words = rng.integers(2**32, size=-(-mothers.size // 32), dtype=np.uint32).view(np.uint8)
     coins = np.unpackbits(words, count=mothers.size, bitorder="little").reshape(mothers.shape)
     coins[~crossed] = 0
-    return mothers ^ ((mothers ^ fathers) & coins.view(bool))
+    children: Mask = mothers ^ ((mothers ^ fathers) & coins.view(bool))
+    return children
 
 
 def flip(genomes: Mask, rate: float | Floats, rng: Generator) -> Mask:

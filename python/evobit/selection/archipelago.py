@@ -40,7 +40,8 @@ class Archipelago:
 
     def elites(self, population: Mask, fitness: Floats) -> Mask:
         """The best quarter of each island, best first: `(island, member, unit)`."""
-        return population.take(self._order(population, fitness)[self._elites], axis=0)
+        elites: Mask = population.take(self._order(population, fitness)[self._elites], axis=0)
+        return elites
 
     def breed(self, population: Mask, fitness: Floats, rate: float, rng: Generator) -> Mask:
         bred, count = population.take(self._order(population, fitness), axis=0), len(self._homes)

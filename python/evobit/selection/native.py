@@ -97,7 +97,7 @@ def _imputer_step(imputer: Estimator) -> Step:
 
 def _scaler_step(scaler: Estimator) -> Step:
     if type(scaler) is MinMaxScaler:
-        return ("min_max", *scaler.feature_range)
+        return "min_max", scaler.feature_range[0], scaler.feature_range[1]
     return "standard", float(scaler.with_mean), float(scaler.with_std)
 
 

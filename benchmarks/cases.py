@@ -1,0 +1,233 @@
+"""What `everything.py` times: each public call and command, at any size."""
+
+import io
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from automata import scalar
+from fits import KNN, planted
+from matplotlib.figure import Figure
+from sklearn.decomposition import PCA
+from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import cross_val_score
+from sklearn.tree import DecisionTreeClassifier
+
+from evobit import ELMClassifier, GeneticSelector, SubsetEvaluator, assess, ca, ga, plot
+from evobit.ca.schedules import Schedule
+from evobit.selection import Auto, auto_search
+from evobit.selection.elm_scorer import ELMScorer
+from evobit.selection.panel import Panel
+
+RULE = ca.published["das"]
+FOLDER = tempfile.TemporaryDirectory()
+
+
+class Case(NamedTuple):
+    small: int
+    usual: int
+    call: Callable
+    """Takes a size, and gives the call to time. So does `baseline`."""
+    baseline: Callable | None = None
+    work: tuple = ()
+    """What the call wraps besides the core, as (owner, name) pairs."""
+    script: Callable | None = None
+    """What a command wraps: the same job, as a Python program."""
+
+
+class Settles(ca.Task):
+    def solved(self, starts, final, following):
+        return (final == following).all(axis=1)
+
+
+RULE_GA = ((ga.Elitist, "breed"), (ga.Crowding, "breed"), (Schedule, "starts"))
+SUBSET_GA = ((Auto, "first"), (Auto, "breed"), (ga.Conventional, "breed"), (auto_search, "f_test"))
+SUBSET_GA += ((Panel, "sklearn_score"),)
+TREE = ((DecisionTreeClassifier, "fit"), (DecisionTreeClassifier, "predict"))
+
+
+def starts(n_states, n_cells=201):
+    return ca.make_plan(n_states=n_states, n_cells=n_cells, distribution="unbiased")
+
+
+def lookup(n_states, n_cells=201, steps=402):
+    return partial(scalar, RULE.table.copy(), starts(n_states, n_cells), steps, 3)
+
+
+def scored(method, task):
+    def call(n):
+        return partial(getattr(ca.Evaluator(task), method), [RULE] * 10, starts(n))
+
+    return Case(1, 1000, call, lambda n: lookup(10 * n), ((Settles, "solved"),))
+
+
+def subsets(model, count, work=()):
+    """`count` masks: about what a generation scores, or a whole search if they are cheap."""
+    masks = np.random.default_rng(0).random((count, 30)) < 0.4
+
+    def call(n):
+        X, y = planted(n, 30, seed=2)
+        return lambda: SubsetEvaluator(model, X, y).score(masks)
+
+    def loop(n):
+        X, y = planted(n, 30, seed=2)
+        return lambda: [cross_val_score(model, X[:, mask], y) for mask in masks]
+
+    return Case(50, 1000, call, loop, work)
+
+
+def selection(shape, call=GeneticSelector.fit, **options):
+    return partial(call, GeneticSelector(KNN, random_state=0, **options), *planted(*shape, seed=2))
+
+
+def transform(n_rows):
+    selector = GeneticSelector(KNN, n_generations=1).fit(*planted(100, 30, seed=2))
+    return partial(selector.transform, planted(n_rows, 30, seed=3)[0])
+
+
+def drawn(draw, *data):
+    return lambda: draw(*data, ax=Figure().subplots()).figure.savefig(io.BytesIO())
+
+
+def history(length):
+    return ga.History(ga.Record(i, np.sin(i), 0.0, -1.0, 1, 0.5) for i in range(length))
+
+
+def python(*arguments):
+    line = [sys.executable, *arguments]
+    return partial(subprocess.run, line, check=True, stdout=subprocess.DEVNULL, cwd=FOLDER.name)
+
+
+def command(small, usual, line, program, prepare=lambda n: None):
+    """`line` and `program` have `{}` for the size."""
+
+    def call(n):
+        prepare(n)
+        return python("-m", "evobit", *line.format(n).split())
+
+    return Case(small, usual, call, script=lambda n: python("-c", program.format(n)))
+
+
+def write_table(n_rows, n_features=30):
+    X, y = planted(n_rows, n_features, seed=2)
+    table = pd.DataFrame(X).add_prefix("x").assign(y=y)
+    table.to_csv(f"{FOLDER.name}/table.csv", index=False)
+
+
+CA = "from evobit import ca; das = ca.published['das']; "
+SELECT = "select table.csv --target y --seed 0"
+SELECT_PROGRAM = """
+import pandas as pd
+from sklearn.impute import SimpleImputer
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from evobit import GeneticSelector, assess
+y = (X := pd.read_csv("table.csv")).pop("y")
+model = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), KNeighborsClassifier())
+selector = GeneticSelector(model, random_state=0).fit(X, y)
+"""
+
+# Each name ends in what the size counts.
+CASES = {
+    "run, starts": Case(1, 3000, lambda n: partial(ca.run, RULE, starts(n)), lookup),
+    "run, cells": Case(
+        99, 99_999, lambda n: partial(ca.run, RULE, starts(1, n), 402), partial(lookup, 1)
+    ),
+    "spacetime, steps": Case(
+        10,
+        3000,
+        lambda n: partial(ca.spacetime, RULE, starts(1, 2001)[0], n),
+        partial(lookup, 1, 2001),
+    ),
+    "settling_time, starts": Case(
+        1, 10_000, lambda n: partial(ca.settling_time, RULE, starts(n)), lookup
+    ),
+    "score, starts": scored("score", "density"),
+    "solved, starts": scored("solved", "density"),
+    "score, own task, starts": scored("score", Settles()),
+    "accuracy, starts": Case(100, 10**6, lambda n: partial(ca.accuracy, RULE, n_states=n)),
+    "compare, starts": Case(
+        100, 10**5, lambda n: partial(ca.compare, RULE, RULE.mirror(), n_states=n)
+    ),
+    "accuracy_by_density, starts": Case(
+        10, 1000, lambda n: partial(ca.accuracy_by_density, RULE, n_states=n)
+    ),
+    "make_plan random, starts": Case(10, 10**5, lambda n: partial(ca.make_plan, n_states=n)),
+    "make_plan pca-rank, starts": Case(
+        5,
+        500,
+        lambda n: partial(ca.make_plan, "pca-rank", n_states=n),
+        lambda n: lambda: [PCA(1).fit(starts(100, 149)) for _ in range(n // 5)],
+    ),
+    "make_plan pca-kmeans, pool": Case(
+        1000, 10**5, lambda n: partial(ca.make_plan, "pca-kmeans", pool_size=n)
+    ),
+    "evolve, generations": Case(
+        2, 100, lambda n: partial(ca.evolve, n_generations=n, random_state=5), work=RULE_GA
+    ),
+    # One thread, or the islands would go to other processes and their timers with them.
+    "search, generations": Case(
+        2,
+        100,
+        lambda n: partial(ca.search, n_generations=n, n_jobs=1, random_state=5),
+        work=RULE_GA,
+    ),
+    "maximize, bits": Case(10, 1000, lambda n: partial(ga.maximize, partial(np.sum, axis=1), n)),
+    "SubsetEvaluator k-NN, rows": subsets(KNN, 200),
+    "SubsetEvaluator ridge, rows": subsets(RidgeClassifier(), 200),
+    "SubsetEvaluator ELM, rows": subsets(ELMClassifier(), 40, ((ELMScorer, "score"),)),
+    "SubsetEvaluator tree, rows": subsets(DecisionTreeClassifier(), 5, TREE),
+    "fit, rows": Case(50, 1000, lambda n: selection((n, 30)), work=SUBSET_GA),
+    "fit, features": Case(8, 200, lambda n: selection((300, n)), work=SUBSET_GA),
+    "fit voting, features": Case(
+        8, 200, lambda n: selection((300, n), strategy="voting"), work=SUBSET_GA
+    ),
+    "transform, rows": Case(10, 10**5, transform),
+    "assess, rows": Case(
+        50, 500, lambda n: selection((n, 20), assess), work=((GeneticSelector, "fit"),)
+    ),
+    "ELMClassifier.fit, rows": Case(
+        50, 20_000, lambda n: partial(ELMClassifier().fit, *planted(n, 30, 2))
+    ),
+    "plot.spacetime, steps": Case(
+        10, 1000, lambda n: drawn(plot.spacetime, ca.spacetime(RULE, starts(1)[0], n))
+    ),
+    "plot.history, generations": Case(10, 10_000, lambda n: drawn(plot.history, history(n))),
+    "plot.plan, starts": Case(10, 1000, lambda n: drawn(plot.plan, starts(n))),
+    "evobit evolve, generations": command(
+        2,
+        100,
+        "evolve --generations {} --seed 5",
+        CA + "ca.evolve(n_generations={}, random_state=5)",
+    ),
+    "evobit search, generations": command(
+        2,
+        100,
+        "search --generations {} --seed 5",
+        CA + "ca.search(n_generations={}, random_state=5)",
+    ),
+    "evobit score, starts": command(
+        100, 10**6, "score das --starts {}", CA + "ca.accuracy(das, n_states={})"
+    ),
+    "evobit show, steps": command(
+        10,
+        1000,
+        "show das --cells 149 --steps {}",
+        CA + "ca.spacetime(das, ca.make_plan(n_states=1)[0], {})",
+    ),
+    "evobit select, rows": command(
+        50, 300, SELECT, SELECT_PROGRAM + "assess(selector, X, y)", write_table
+    ),
+    "evobit select --no-assess, rows": command(
+        50, 20_000, SELECT + " --no-assess", SELECT_PROGRAM, write_table
+    ),
+    "evobit select --no-assess, features": command(
+        8, 300, SELECT + " --no-assess", SELECT_PROGRAM, partial(write_table, 200)
+    ),
+}

@@ -1,0 +1,73 @@
+"""The default strategy's islands: bred together, and scored together on folds of their own."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import KFold
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+from evobit import ELMClassifier, SubsetEvaluator
+from evobit.selection.archipelago import Archipelago
+from evobit.selection.panel import Panel
+from evobit.selection.space import Space
+
+
+def islands(n_units, count, population_size):
+    options = {"min_features": 1, "max_features": None, "keep": None, "feature_groups": None}
+    space = Space(np.zeros(n_units, bool), None, **options)
+    return Archipelago(space, np.tile(np.arange(n_units), (count, 1)), population_size)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.parametrize("steps", [[], [StandardScaler()]], ids=len)
+@pytest.mark.parametrize(
+    "model",
+    [
+        KNeighborsClassifier(),
+        RidgeClassifier(),
+        GaussianNB(),
+        ELMClassifier(9),
+        DecisionTreeClassifier(max_depth=2),
+    ],
+    ids=repr,
+)
+def test_draws_in_one_batch_score_as_they_do_alone(model, steps, n_jobs):
+    rng, model = np.random.default_rng(0), make_pipeline(*steps, model)
+    X, y = rng.normal(size=(90, 200)).round(1), np.arange(90) % 3
+    bags = {2: np.arange(60), 3: np.arange(20, 90), 4: np.arange(0, 90, 2)}
+    draws = [[(bag[a], bag[b]) for a, b in KFold(n).split(bag)] for n, bag in bags.items()]
+    masks = (rng.random((3, 200)) < [[0.05], [0.3], [0.9]]).repeat(3, axis=0)
+    draw_of = np.arange(9, dtype=np.uintp) % 3
+    scoring = SubsetEvaluator(model, X, y, n_jobs=n_jobs).panel.scoring
+    together = Panel(scoring, draws).fold_scores(masks, draw_of)
+    for index, draw in enumerate(draws):
+        alone = SubsetEvaluator(model, X, y, cv=draw).fold_scores(masks[index::3])
+        assert np.array_equal(together[index::3], np.pad(alone, ((0, 0), (0, 4 - len(draw)))))
+    assert scoring.n_scored == 9
+
+
+@pytest.mark.parametrize("population_size", [120, 122])
+def test_islands_do_not_mix_and_their_best_survive(population_size):
+    rng, three = np.random.default_rng(0), islands(3000, 3, population_size)
+    own = three.island_of[:, None] == np.arange(3000) // 1000
+    population, fitness = own & (rng.random(own.shape) < 0.1), rng.random(population_size)
+    bred = three.breed(population, fitness, 0.0, rng)
+    # Even a rate of 0 adds a unit now and then, from anywhere.
+    assert (bred & ~own).sum(axis=1).max() <= 6
+    for island in range(3):
+        rows = np.flatnonzero(three.island_of == island)
+        assert np.array_equal(bred[rows[:10]], population[rows[np.argsort(-fitness[rows])[:10]]])
+
+
+@pytest.mark.parametrize("size", [40, 500, 960])
+def test_mutation_adds_about_as_many_as_it_drops(size):
+    rng = np.random.default_rng(0)
+    parent = rng.permutation(1000) < size
+    bred = islands(1000, 1, 2000).breed(np.tile(parent, (2000, 1)), np.zeros(2000), 0.1, rng)
+    children, expected = bred[700:], 0.1 * min(size, 1000 - size)
+    assert (parent & ~children).sum(axis=1).mean() == pytest.approx(expected, rel=0.1)
+    assert (children & ~parent).sum(axis=1).mean() == pytest.approx(expected, rel=0.25)
