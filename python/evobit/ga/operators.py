@@ -110,9 +110,13 @@ def spaced(ranked: Mask, niche: int, count: int) -> list[int]:
 
 def keys(genomes: Mask) -> list[bytes]:
     """Something hashable for each genome."""
-    packed = np.ascontiguousarray(np.packbits(genomes, axis=1))
-    hashable: list[bytes] = packed.view(f"V{packed.shape[1]}").ravel().tolist()
-    return hashable
+    return row_bytes(np.packbits(genomes, axis=1))
+
+
+def row_bytes(table: Array) -> list[bytes]:
+    whole_rows = np.ascontiguousarray(table).view(f"V{table.shape[1] * table.itemsize}")
+    rows: list[bytes] = whole_rows.ravel().tolist()
+    return rows
 
 
 def distinct(genomes: Mask) -> Indices:

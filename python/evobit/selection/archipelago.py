@@ -23,6 +23,7 @@ class Archipelago:
         self._voted = firsts[:, None] + n_elite + np.arange(self._size // 10)
         self._children = np.delete(np.arange(population_size), self._elites.ravel())
         self._homes = self.island_of[self._children].astype(np.intp)
+        self._ranked: tuple[Floats | None, Indices] = None, firsts
         # Half of what a mutation adds follows the filter's ranking.
         appeal = 1 / (places + 3)
         self._appeal = (appeal / appeal.sum(axis=1, keepdims=True) + 1 / space.n_units) / 2
@@ -36,7 +37,10 @@ class Archipelago:
         return self._space.top(merit, self._space.spread_sizes(count, rng))
 
     def _order(self, population: Mask, fitness: Floats) -> Indices:
-        return np.lexsort((operators.sizes(population), -fitness, self.island_of))
+        if fitness is not self._ranked[0]:  # the vote and the breeding rank the same generation
+            order = np.lexsort((operators.sizes(population), -fitness, self.island_of))
+            self._ranked = fitness, order
+        return self._ranked[1]
 
     def elites(self, population: Mask, fitness: Floats) -> Mask:
         """The best quarter of each island, best first: `(island, member, unit)`."""

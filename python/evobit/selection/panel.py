@@ -8,7 +8,7 @@ import numpy as np
 from evobit import _core
 from evobit._parallel import Shared, fan_out, processes, threads
 from evobit._types import Array, Estimator, Floats, Mask
-from evobit.ga.operators import keys
+from evobit.ga.operators import row_bytes
 from evobit.selection import native
 from evobit.selection.dataset import Dataset
 from evobit.selection.elm import ELMClassifier, ELMRegressor
@@ -54,7 +54,7 @@ class Panel:
         self.scoring, self.draws = scoring, draws
         self.n_folds = np.array([len(draw) for draw in draws])
         self.width = max(map(len, draws))
-        self._known: dict[tuple[bytes, int], bytes] = {}
+        self._known: dict[bytes, bytes] = {}
         self._fast = scoring.fast_scorer(draws)
         if not self._fast:
             self._python  # noqa: B018 (a misspelt scorer is refused at once)
@@ -66,14 +66,14 @@ class Panel:
 
     def fold_scores(self, masks: Mask, draw_of: Array) -> Floats:
         """A row for each mask, padded with 0s if its draw has fewer folds than another."""
-        names, known = list(zip(keys(masks), draw_of.tolist(), strict=True)), self._known
+        packed = np.concatenate([np.packbits(masks, axis=1), draw_of[:, None].view(np.uint8)], 1)
+        names, known = row_bytes(packed), self._known
         if new := {name: row for row, name in enumerate(names) if name not in known}:
-            rows = np.fromiter(new.values(), np.intp)
+            rows = np.fromiter(new.values(), np.intp, len(new))
             scores = self._compute(masks.take(rows, axis=0), draw_of[rows])
-            known.update(zip(new, scores.view(f"V{8 * self.width}").ravel().tolist(), strict=True))
-        return np.frombuffer(bytearray().join(map(known.__getitem__, names))).reshape(
-            -1, self.width
-        )
+            known.update(zip(new, row_bytes(scores), strict=True))
+        joined = bytearray().join(map(known.__getitem__, names))
+        return np.frombuffer(joined).reshape(-1, self.width)
 
     def sklearn_score(self, mask: Mask) -> float:
         """One subset's score on the first draw from scikit-learn itself, whatever the backend."""
@@ -86,7 +86,8 @@ class Panel:
         scores, left = np.zeros((len(masks), self.width)), np.arange(len(masks))
         if self._fast:
             self._fast.score(masks, draw_of, scores)
-            left = np.flatnonzero(np.isnan(scores.sum(axis=1)))
+            declined = np.isnan(scores)
+            left = left[declined.any(axis=1)] if declined.any() else left[:0]
             self.scoring.n_deferred += len(left)
         if len(left):
             for row, result in zip(left, self._attempt(masks[left], draw_of[left]), strict=True):

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context, get_config
+from sklearn.base import ClassifierMixin
 from sklearn.metrics import check_scoring
+from sklearn.neighbors import KNeighborsClassifier
 
 from evobit._types import Estimator, Floats, Indices, Mask, Table
 from evobit.selection.dataset import Dataset
@@ -52,7 +54,7 @@ class PythonScorer:
         self._scorer = check_scoring(estimator, scoring)
         # A classifier's own accuracy spends a millisecond on checking labels that we know.
         inherited = getattr(type(estimator), "score", None)
-        is_accuracy = getattr(inherited, "__qualname__", "") == "ClassifierMixin.score"
+        is_accuracy = inherited in (ClassifierMixin.score, KNeighborsClassifier.score)
         self._counts_hits = scoring == "accuracy" or (scoring is None and is_accuracy)
 
     def fold_scores(self, mask: Mask, draw: int, data: Dataset) -> Floats:

@@ -1,17 +1,17 @@
-//! Threads that live for one call, and the means to stop them.
-//!
-//! There is no pool: a pool's threads do not survive `fork`, and the child would wait for ever.
+//! Work that is shared among threads, and the means to stop it.
+
+mod helpers;
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 use crate::{Error, Result};
 
 const POLL_EVERY: Duration = Duration::from_millis(25);
-/// A thread costs about as much as this many vector instructions to start and join.
-const WORK_PER_THREAD: f64 = 1e6;
+/// A thread is worth starting for about this many vector instructions.
+const WORK_PER_THREAD: f64 = 2e5;
 
 pub struct Crew<'a> {
     threads: usize,
@@ -74,29 +74,20 @@ impl<'a> Crew<'a> {
                 .try_for_each(|item| self.check().and_then(|()| work(&mut scratch, item)))
                 .inspect_err(|_| self.stopped.store(true, Relaxed))
         };
-        let (caller, finished) = (thread::current(), AtomicUsize::new(0));
-        let help = || {
+        if threads < 2 {
+            return drain();
+        }
+        let outcomes = Mutex::new(Vec::new());
+        let job = || {
             let outcome = drain();
-            finished.fetch_add(1, Relaxed);
-            caller.unpark();
-            outcome
+            outcomes.lock().unwrap().push(outcome);
         };
-        thread::scope(|scope| {
-            // A thread that the system refuses only makes the job slower.
-            let helpers: Vec<_> = (1..threads)
-                .filter_map(|_| thread::Builder::new().spawn_scoped(scope, help).ok())
-                .collect();
-            let mut outcomes = vec![drain()];
-            while finished.load(Relaxed) < helpers.len() && !helpers.iter().all(|h| h.is_finished())
-            {
-                thread::park_timeout(POLL_EVERY);
-                outcomes.push(self.check());
-            }
-            outcomes.extend(helpers.into_iter().map(|helper| helper.join().unwrap()));
-            // One thread's fault stops the others: report the cause.
-            outcomes.sort_by_key(|outcome| *outcome == Err(Error::Stopped));
-            outcomes.into_iter().collect()
-        })
+        helpers::share(&job, threads - 1, || drop(self.check()));
+        let mut outcomes = outcomes.into_inner().unwrap();
+        outcomes.push(self.check());
+        // One thread's fault stops the others: report the cause.
+        outcomes.sort_by_key(|outcome| *outcome == Err(Error::Stopped));
+        outcomes.into_iter().collect()
     }
 
     /// What `make` gives for each of `items`, in their order.
