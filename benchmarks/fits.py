@@ -17,7 +17,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
 from threadpoolctl import threadpool_limits
-from timing import apart, header, machine, race, row, seconds, spread
+from timing import apart, header, machine, row, seconds, spread
 
 from evobit import GeneticSelector
 from evobit.ga.operators import keys
@@ -73,17 +73,22 @@ def peer(folder):
     row("geometric mean", spread(np.exp(np.log(table).mean(axis=0))))
 
 
-def threads(folder):
-    header("data", "two threads against one")
-    for name, n_generations in [("sonar", 30), ("arrhythmia", 30), ("spambase", 6), ("madelon", 6)]:
-        fits = [
-            GeneticSelector(
-                KNeighborsClassifier(), n_generations=n_generations, n_jobs=n, random_state=0
-            )
-            for n in (1, 2)
-        ]
-        times = race(*(partial(selector.fit, *scaled(folder, name)) for selector in fits), rounds=2)
-        row(name, spread(times[:, 0] / times[:, 1]))
+def threads(folder, *names):
+    def fit(X, y, n_jobs, seed):
+        selector = GeneticSelector(KNeighborsClassifier(), n_jobs=n_jobs, random_state=seed)
+        return seconds(lambda: selector.fit(X, y))
+
+    header("data", "one thread, s", "two threads against one")
+    table = []
+    for name in names or suite.NAMES:
+        X, y = scaled(folder, name)
+        # Short fits take turns several times in a round, or noise would swamp them.
+        turns = max(1, int(2 / fit(X, y, 2, seed=9)))
+        times = [[[fit(X, y, n, seed) for n in (1, 2)] for _ in range(turns)] for seed in range(3)]
+        one, two = np.median(times, axis=1).T
+        table.append(one / two)
+        row(name, f"{np.median(one):.2f}", spread(table[-1]))
+    row("geometric mean", "", spread(np.exp(np.log(table).mean(axis=0))))
 
 
 def planted(n_rows, n_features, seed, weights=(1, 1, 1, 1)):
