@@ -16,13 +16,17 @@ from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from evobit import ELMClassifier, GeneticSelector, SubsetEvaluator, assess, ca, ga, plot
+from evobit.ca import measures, racing
 from evobit.ca.schedules import Schedule
-from evobit.selection import Auto, auto_search
+from evobit.selection import auto_search, evaluator
+from evobit.selection.archipelago import Archipelago
 from evobit.selection.elm_scorer import ELMScorer
 from evobit.selection.panel import Panel
+from evobit.selection.rows import Draws
 
 RULE = ca.published["das"]
 FOLDER = tempfile.TemporaryDirectory()
@@ -38,6 +42,8 @@ class Case(NamedTuple):
     """What the call wraps besides the core, as (owner, name) pairs."""
     script: Callable | None = None
     """What a command wraps: the same job, as a Python program."""
+    baseline_share: float = 1
+    """How much of the job a slow baseline does."""
 
 
 class Settles(ca.Task):
@@ -45,10 +51,18 @@ class Settles(ca.Task):
         return (final == following).all(axis=1)
 
 
-RULE_GA = ((ga.Elitist, "breed"), (ga.Crowding, "breed"), (Schedule, "starts"))
-SUBSET_GA = ((Auto, "first"), (Auto, "breed"), (ga.Conventional, "breed"), (auto_search, "f_test"))
-SUBSET_GA += ((Panel, "sklearn_score"),)
-TREE = ((DecisionTreeClassifier, "fit"), (DecisionTreeClassifier, "predict"))
+def own(owner, *names):
+    return tuple((owner, name) for name in names)
+
+
+RULE_GA = own(ga.Elitist, "breed") + own(ga.Crowding, "breed") + own(Schedule, "starts")
+RULE_GA += own(racing, "race")
+SUBSET_GA = own(Archipelago, "first", "breed", "elites") + own(ga.Conventional, "breed")
+SUBSET_GA += (
+    own(Draws, "first", "bags", "deal") + own(auto_search, "f_test") + own(Panel, "sklearn_score")
+)
+SUBSET_GA += own(Pipeline, "fit")
+TREE = own(DecisionTreeClassifier, "fit", "predict")
 
 
 def starts(n_states, n_cells=201):
@@ -63,11 +77,11 @@ def scored(method, task):
     def call(n):
         return partial(getattr(ca.Evaluator(task), method), [RULE] * 10, starts(n))
 
-    return Case(1, 1000, call, lambda n: lookup(10 * n), ((Settles, "solved"),))
+    return Case(1, 1000, call, lambda n: lookup(10 * n), own(Settles, "solved"))
 
 
 def subsets(model, count, work=()):
-    """`count` masks: about what a generation scores, or a whole search if they are cheap."""
+    """`count` masks: a whole search if they are cheap, or less."""
     masks = np.random.default_rng(0).random((count, 30)) < 0.4
 
     def call(n):
@@ -76,9 +90,16 @@ def subsets(model, count, work=()):
 
     def loop(n):
         X, y = planted(n, 30, seed=2)
-        return lambda: [cross_val_score(model, X[:, mask], y) for mask in masks]
+        return lambda: [cross_val_score(model, X[:, mask], y) for mask in masks[:20]]
 
-    return Case(50, 1000, call, loop, work)
+    return Case(
+        50,
+        1000,
+        call,
+        loop,
+        work + own(evaluator, "make_splits"),
+        baseline_share=min(1, 20 / count),
+    )
 
 
 def selection(shape, call=GeneticSelector.fit, **options):
@@ -120,6 +141,8 @@ def write_table(n_rows, n_features=30):
 
 
 CA = "from evobit import ca; das = ca.published['das']; "
+# As `evolve` and `search` do, to say where their rule stands.
+RIVALS = "; [ca.accuracy(rule, n_states=22_446) for rule in list(ca.published.values())[:10]]"
 SELECT = "select table.csv --target y --seed 0"
 SELECT_PROGRAM = """
 import pandas as pd
@@ -156,7 +179,10 @@ CASES = {
         100, 10**5, lambda n: partial(ca.compare, RULE, RULE.mirror(), n_states=n)
     ),
     "accuracy_by_density, starts": Case(
-        10, 1000, lambda n: partial(ca.accuracy_by_density, RULE, n_states=n)
+        10,
+        1000,
+        lambda n: partial(ca.accuracy_by_density, RULE, n_states=n),
+        work=own(measures, "shuffled_places", "with_counts"),
     ),
     "make_plan random, starts": Case(10, 10**5, lambda n: partial(ca.make_plan, n_states=n)),
     "make_plan pca-rank, starts": Case(
@@ -179,9 +205,9 @@ CASES = {
         work=RULE_GA,
     ),
     "maximize, bits": Case(10, 1000, lambda n: partial(ga.maximize, partial(np.sum, axis=1), n)),
-    "SubsetEvaluator k-NN, rows": subsets(KNN, 200),
-    "SubsetEvaluator ridge, rows": subsets(RidgeClassifier(), 200),
-    "SubsetEvaluator ELM, rows": subsets(ELMClassifier(), 40, ((ELMScorer, "score"),)),
+    "SubsetEvaluator k-NN, rows": subsets(KNN, 1000),
+    "SubsetEvaluator ridge, rows": subsets(RidgeClassifier(), 5000),
+    "SubsetEvaluator ELM, rows": subsets(ELMClassifier(), 40, own(ELMScorer, "score")),
     "SubsetEvaluator tree, rows": subsets(DecisionTreeClassifier(), 5, TREE),
     "fit, rows": Case(50, 1000, lambda n: selection((n, 30)), work=SUBSET_GA),
     "fit, features": Case(8, 200, lambda n: selection((300, n)), work=SUBSET_GA),
@@ -190,7 +216,7 @@ CASES = {
     ),
     "transform, rows": Case(10, 10**5, transform),
     "assess, rows": Case(
-        50, 500, lambda n: selection((n, 20), assess), work=((GeneticSelector, "fit"),)
+        50, 500, lambda n: selection((n, 20), assess), work=own(GeneticSelector, "fit")
     ),
     "ELMClassifier.fit, rows": Case(
         50, 20_000, lambda n: partial(ELMClassifier().fit, *planted(n, 30, 2))
@@ -204,13 +230,13 @@ CASES = {
         2,
         100,
         "evolve --generations {} --seed 5",
-        CA + "ca.evolve(n_generations={}, random_state=5)",
+        CA + "ca.evolve(n_generations={}, random_state=5)" + RIVALS,
     ),
     "evobit search, generations": command(
         2,
         100,
         "search --generations {} --seed 5",
-        CA + "ca.search(n_generations={}, random_state=5)",
+        CA + "ca.search(n_generations={}, random_state=5)" + RIVALS,
     ),
     "evobit score, starts": command(
         100, 10**6, "score das --starts {}", CA + "ca.accuracy(das, n_states={})"

@@ -97,6 +97,7 @@ def main(*words):
         sizes = (case.small, case.usual, 10 * case.usual)
         runs = [apart(partial(measure, case, size)) for size in sizes]
         taken, core, work = np.array([figures for figures, _ in runs]).T
+        slower = case.baseline and rounds(case.baseline(case.usual))[0]
         row(
             name,
             f"{case.small:,} / {case.usual:,}",
@@ -104,7 +105,7 @@ def main(*words):
             "" if case.script else max(0, runs[2][1] - idle),
             f"{core[1]:.0%} / {core[2]:.0%}" if core[1] else "",
             f"{1 / work[1] - 1:.0%} / {1 / work[2] - 1:.0%}" if work[1] else "",
-            f"{rounds(case.baseline(case.usual))[0] / taken[1]:.1f}" if case.baseline else "",
+            f"{slower / case.baseline_share / taken[1]:,.1f}" if slower else "",
         )
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from evobit.cli import files
+from evobit.cli.cells import Column, Gaps
 
 rng = np.random.default_rng(0)
 FRAME = pd.DataFrame(
@@ -215,3 +216,26 @@ def test_the_size_limit(select, monkeypatch, content, name):
 def test_public_files(command, data, name, target, shape, task):
     result = json.loads(command("select", data / name, "--target", target, *QUICK)[1])
     assert (result["n_rows"], result["n_features"], result["task"]) == (*shape, task)
+
+
+@pytest.mark.parametrize("point", ".,")
+@pytest.mark.parametrize("gap", ["", "?", "-", "."])
+def test_numbers_read_alike_with_and_without_a_unit(point, gap):
+    """A unit takes a column off the quick path."""
+    values = np.where(np.arange(300) % 7, rng.normal(size=300) * 40, np.nan)
+    values[:210] = np.nan
+    for unit in ("", " kg"):
+        cells = [gap if v != v else repr(v).replace(".", point) + unit for v in values.tolist()]
+        [(found, read)] = Column("a", cells, range(300), Gaps([])).readings().items()
+        assert found == point
+        assert np.array_equal(read, values, equal_nan=True)
+
+
+@pytest.mark.parametrize("cell", ["1_000", "0x10", "1.5.2", "1,5"])
+def test_one_odd_cell_far_down_is_no_number(cell):
+    with pytest.raises(ValueError, match="row 300"):
+        Column("a", ["0.25"] * 300 + [cell], range(301), Gaps([])).readings()
+
+
+def test_words_for_numbers_stay_text():
+    assert Column("a", ["\u4e00", "\u4e8c", "\u2167"] * 9, range(27), Gaps([])).readings() == {}

@@ -13,6 +13,7 @@ from evobit._random import seed_from, stream
 from evobit._types import Floats, Seed
 from evobit.ca.batch import Batch, check_cells
 from evobit.ca.evaluator import Evaluator, fresh_starts
+from evobit.ca.plans import shuffled_places, with_counts
 from evobit.ca.rule import Automaton
 from evobit.ca.tasks import Task
 from evobit.ga import OutOfTime, Pace
@@ -171,14 +172,10 @@ def accuracy_by_density(
         )
         counts = np.union1d(minorities, n_cells - minorities).astype(int)
     counts = counts[2 * counts != n_cells]
-    # One shuffle of the cells serves every count, which also makes the curve smoother.
-    places = np.arange(n_cells, dtype=np.min_scalar_type(n_cells))
-    places = stream(seed_from(random_state), "profile").permuted(
-        np.tile(places, (n_states, 1)), axis=1
-    )
-    together, solved = max(1, 2**20 // places.size), list[int]()
-    for bars in np.split(counts.astype(places.dtype), range(together, len(counts), together)):
-        starts = (places < bars[:, None, None]).reshape(-1, n_cells)
-        solved += evaluator.solved(batch, starts).reshape(len(bars), -1).sum(axis=1).tolist()
+    places = shuffled_places(n_states, n_cells, stream(seed_from(random_state), "profile"))
+    together, solved = max(1, 2**22 // places.size), list[int]()
+    for some in np.split(counts, range(together, len(counts), together)):
+        [verdicts] = evaluator.solved(batch, with_counts(some, places))
+        solved += map(int, map(np.count_nonzero, verdicts.reshape(len(some), -1)))
     points = [(a.mean, a.low, a.high) for a in (Accuracy.of(count, n_states) for count in solved)]
     return DensityProfile(counts / n_cells, *np.array(points).T)

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from evobit import _checks, sampling
 from evobit._random import seed_from, stream
-from evobit._types import Bits, Floats, Seed
+from evobit._types import Array, Bits, Floats, Indices, Mask, Seed
 from evobit.ca.batch import check_cells
 
 METHODS = ("random", "pca-rank", "mean-rank", "pca-kmeans")
@@ -83,3 +83,15 @@ def with_densities(densities: Floats, n_cells: int, rng: Generator) -> Bits:
     if n_cells % 2 == 0 and (tied := starts.sum(axis=1, dtype=np.uint32) == n_cells // 2).any():
         starts[tied] = with_densities(densities[tied], n_cells, rng)
     return starts
+
+
+def shuffled_places(n_states: int, n_cells: int, rng: Generator) -> Array:
+    """For each start, an order of its cells. One order for every count makes a smoother curve."""
+    places = np.arange(n_cells, dtype=np.min_scalar_type(n_cells))
+    return rng.permuted(np.tile(places, (n_states, 1)), axis=1)
+
+
+def with_counts(counts: Indices, places: Array) -> Mask:
+    """For each count in turn, the starts whose first so many `places` are 1."""
+    starts: Mask = places < counts.astype(places.dtype)[:, None, None]
+    return starts.reshape(-1, places.shape[1])

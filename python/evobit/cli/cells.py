@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from fastnumbers import try_array
 
 from evobit._types import Floats
 
@@ -90,16 +91,38 @@ class Column:
 
     def readings(self) -> dict[str, Floats]:
         """The numbers under each decimal mark that fits every cell; none if the column is text."""
-        with suppress(ValueError, TypeError):
-            plain = np.array(self.cells, float)
-            # Python also reads 1_000, and 1.234 might be over a thousand.
-            written = [cell for cell in self.cells[:200] if isinstance(cell, str)]
-            pointed = [cell for cell in written if "." in cell]
-            if plain.ndim == 1 and "_" not in "".join(written):
-                if not all(map(_could_group, pointed)):
-                    return {".": plain}
-                if not written or (not pointed and (np.nan_to_num(plain) % 1 == 0).all()):
-                    return {".": plain, ",": plain}
+        return self._plain_readings() or self._written_readings()
+
+    def _plain_readings(self) -> dict[str, Floats]:
+        """For bare numbers and gaps, in which the first few show what the decimal mark is."""
+        for point, mark in (".,", ",."):
+            cells = self.cells
+            if point == ",":
+                cells = [
+                    c.replace(".", "?").replace(",", ".") if isinstance(c, str) else c
+                    for c in cells
+                ]
+            values = try_array(cells, on_fail=np.nan, on_type_error=np.nan)
+            unread = np.isnan(values)
+            others = {self.cells[row] for row in np.flatnonzero(unread).tolist()}
+            if unread.all() or not all(
+                c in self.gaps or tidy(c).lower() in NO_NUMBER for c in others
+            ):
+                continue
+            first = [cells[row] for row in np.flatnonzero(~unread)[:200].tolist()]
+            written = [cell for cell in first if isinstance(cell, str)]
+            if not "".join(written).isascii():  # the library reads words for numbers too
+                break
+            # 1.234 might be over a thousand.
+            if any("." in cell and not _could_group(cell) for cell in written):
+                return {point: values}
+            is_whole = "." not in "".join(written) and np.array_equal(values, values.round(), True)
+            if point == "." and (is_whole or not written):
+                return {point: values, mark: values}
+        return {}
+
+    def _written_readings(self) -> dict[str, Floats]:
+        """For numbers as people write them, with units and marks between the thousands."""
         distinct = [cell for cell in dict.fromkeys(self.cells) if cell not in self.gaps]
         typed = {cell: float(cell) for cell in distinct if isinstance(cell, Number)}  # type: ignore[arg-type]
         amounts = {

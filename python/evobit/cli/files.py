@@ -85,6 +85,11 @@ def _decode(path: Path, raw: bytes, encoding: str | None) -> tuple[str, list[str
     ]
 
 
+def _lines(text: str) -> io.TextIOWrapper:
+    """Whatever ends them. A `StringIO` would take four bytes a character."""
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
+
+
 def _connect() -> Any:
     import duckdb
 
@@ -95,9 +100,7 @@ def _delimited(path: Path, text: str, sep: str | None) -> Sheet:
     sep = "\t" if sep in ("\\t", "tab") else sep or _sniff(path, text)
     if len(sep) != 1:
         raise ValueError(f"--sep must be one character, or 'tab'; not {sep!r}")
-    reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=sep, skipinitialspace=True, strict=True
-    )
+    reader = csv.reader(_lines(text), delimiter=sep, skipinitialspace=True, strict=True)
     found = Sheet([], [], european=sep == ";")
     try:
         for row in reader:
@@ -114,7 +117,7 @@ def _delimited(path: Path, text: str, sep: str | None) -> Sheet:
 def _sniff(path: Path, text: str) -> str:
     import duckdb
 
-    head = io.StringIO(text[:_SNIFFED], newline=None)
+    head = _lines(text[:_SNIFFED])
     lines = [
         _DECIMAL_COMMA.sub(lambda number: number[0].replace(",", "."), line)
         for line in head
@@ -177,7 +180,7 @@ def _arff(path: Path, text: str) -> Sheet:
     import arff
 
     try:
-        content = arff.load(io.StringIO(text, newline=None))
+        content = arff.load(_lines(text))
     except arff.ArffException as error:
         raise ValueError(f"{path} is not a readable ARFF file: {error}") from None
     rows, columns = content["data"], content["attributes"]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from evobit.cli.cells import NO_NUMBER, Gaps, is_number, tidy
@@ -23,7 +24,8 @@ def find_table(sheet: Sheet, header: bool | None, skip: int, gaps: Gaps) -> Shee
     names = sheet.names
     if names is None and rows:
         usual = Counter(map(len, rows[:_LOOK_AT])).most_common(1)[0][0]
-        widest = min(usual, max(map(_filled, rows[:_LOOK_AT])))
+        head = rows[:_LOOK_AT]
+        widest = usual if any(_filled(row) >= usual for row in head) else max(map(_filled, head))
         if widest < 2:
             raise ValueError(
                 "the file has only one column; if its separator is unusual, give --sep"
@@ -92,14 +94,15 @@ def _is_header(row: list[Any], below: list[list[Any]], gaps: Gaps) -> bool:
         return True
     for_header = against = 0
     for position, cell in enumerate(cells):
-        column = [tidy(other[position]) for other in below if position < len(other)]
-        column = [text for text in column if text not in gaps and text.lower() not in NO_NUMBER]
+        texts = [tidy(other[position]) for other in below if position < len(other)]
+        known = (text for text in texts if text not in gaps and text.lower() not in NO_NUMBER)
+        column = list(islice(known, 20))
         if not column or cell in gaps or cell.lower() in NO_NUMBER:
             continue
-        if sum(map(is_number, column[:20])) > len(column[:20]) / 2:
+        if sum(map(is_number, column)) > len(column) / 2:
             if not is_number(cell):
                 return True
-            against += cell in column
-        elif 2 * len(set(column)) <= len(column):
+            against += cell in texts
+        elif 2 * len(set(column := [*column, *known])) <= len(column):
             for_header, against = for_header + (cell not in column), against + (cell in column)
     return for_header > against or not (against or any(map(is_number, cells)))

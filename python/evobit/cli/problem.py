@@ -164,20 +164,20 @@ def pose(
 
 
 def _useless(column: Any, unnamed: bool) -> str | None:
-    present = column.dropna()
-    if present.empty:
+    cells = column.to_numpy()
+    present, is_text = cells[pd.notna(cells)], cells.dtype != float
+    if not len(present):
         return "empty"
-    distinct = present.nunique()
     # Among text, a gap is a level of its own.
-    if distinct == 1 and (column.dtype == float or len(present) == len(column)):
+    if (present == present[0]).all() and not (is_text and len(present) < len(cells)):
         return "constant"
-    if distinct < len(column) or len(column) < 5:
-        return None
-    if column.dtype != float:
-        return "row ids"
-    named_so = unnamed or _ID_NAME.fullmatch(column.name) or re.search("[a-z]I[dD]$", column.name)
-    is_run = np.ptp(column) == len(column) - 1 and column.is_monotonic_increasing
-    return "row ids" if (column % 1 == 0).all() and (named_so or is_run) else None
+    if not is_text:
+        named_so = (
+            unnamed or _ID_NAME.fullmatch(column.name) or re.search("[a-z]I[dD]$", column.name)
+        )
+        if not ((cells == cells.round()).all() and (named_so or (np.diff(cells) == 1).all())):
+            return None
+    return "row ids" if len(pd.unique(present)) == len(cells) >= 5 else None
 
 
 def _is_classification(target: Any, task: str | None) -> bool:

@@ -72,6 +72,14 @@ def twin(model: Estimator, shape: tuple[int, int]) -> Step | None:
     return None
 
 
+def check_parameters(steps: list[Estimator]) -> None:
+    """Let scikit-learn refuse the parameters that it would, on a table too small to matter."""
+    for step in steps:
+        seeded = isinstance(getattr(step, "random_state", None), int) and step.random_state >= 0
+        if not _only_changes(step, *["random_state"] * seeded):
+            clone(step).fit(np.arange(8.0)[:, None], np.arange(8) % 2)
+
+
 @cache
 def _discriminant_is_unbiased() -> bool:
     """Versions of scikit-learn differ on the divisor of the pooled covariance."""

@@ -13,7 +13,7 @@ from evobit.selection import native
 from evobit.selection.dataset import Dataset
 from evobit.selection.elm import ELMClassifier, ELMRegressor
 from evobit.selection.elm_scorer import ELMScorer
-from evobit.selection.estimators import for_subset, steps_of
+from evobit.selection.estimators import steps_of
 from evobit.selection.python_scorer import PythonScorer, attempt
 from evobit.selection.splits import Draw
 
@@ -35,9 +35,7 @@ class Scoring:
             self._numeric = native.Numeric.of(steps, data, scorer, seed)
         self.backend = "sklearn" if not self._numeric else "native" if self._twin else "numpy"
         if self.backend == "native":
-            # Let scikit-learn refuse the parameters that it would, on a table too small to matter.
-            tiny = np.arange(8.0)[:, None], np.arange(8) % 2
-            for_subset(estimator, np.ones(1, bool)).fit(*tiny)
+            native.check_parameters(steps)
 
     def fast_scorer(self, draws: list[Draw]) -> _core.Scorer | ELMScorer | None:
         if not self._numeric:
