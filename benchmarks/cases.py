@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from sklearn.tree import DecisionTreeClassifier
 from evobit import ELMClassifier, GeneticSelector, SubsetEvaluator, assess, ca, ga, plot
 from evobit.ca import measures, racing
 from evobit.ca.schedules import Schedule
+from evobit.cli.problem import load
 from evobit.selection import auto_search, evaluator
 from evobit.selection.archipelago import Archipelago
 from evobit.selection.elm_scorer import ELMScorer
@@ -30,6 +32,7 @@ from evobit.selection.rows import Draws
 
 RULE = ca.published["das"]
 FOLDER = tempfile.TemporaryDirectory()
+TABLE = Path(FOLDER.name) / "table.csv"
 
 
 class Case(NamedTuple):
@@ -124,34 +127,73 @@ def python(*arguments):
     return partial(subprocess.run, line, check=True, stdout=subprocess.DEVNULL, cwd=FOLDER.name)
 
 
-def command(small, usual, line, program, prepare=lambda n: None):
+def command(small, usual, line, program):
     """`line` and `program` have `{}` for the size."""
+    return Case(
+        small,
+        usual,
+        lambda n: python("-m", "evobit", *line.format(n).split()),
+        script=lambda n: python("-c", program.format(n)),
+    )
+
+
+def select(small, usual, write, *, assessed):
+    """The baseline is a program that trusts its file, and reads it with pandas."""
+    line = [
+        "select",
+        TABLE,
+        "--target",
+        "y",
+        "--seed",
+        "0",
+        "--assess" if assessed else "--no-assess",
+    ]
+    job = SELECT + "assess(selector, X, y)" * assessed
 
     def call(n):
-        prepare(n)
-        return python("-m", "evobit", *line.format(n).split())
+        write(n)
+        return python("-m", "evobit", *line)
 
-    return Case(small, usual, call, script=lambda n: python("-c", program.format(n)))
+    return Case(
+        small,
+        usual,
+        call,
+        lambda n: python("-c", BY_PANDAS + job),
+        script=lambda n: python("-c", BY_EVOBIT + job),
+    )
 
 
-def write_table(n_rows, n_features=30):
+def reading(small, usual, write, **dialect):
+    def call(n):
+        write(n, **dialect)
+        return partial(load, TABLE, target="y")
+
+    return Case(small, usual, call, lambda n: partial(pd.read_csv, TABLE, **dialect))
+
+
+def write_table(n_rows, n_features=30, **dialect):
+    """In another dialect it also has gaps, and short numbers."""
     X, y = planted(n_rows, n_features, seed=2)
-    table = pd.DataFrame(X).add_prefix("x").assign(y=y)
-    table.to_csv(f"{FOLDER.name}/table.csv", index=False)
+    table = pd.DataFrame(np.where(X > 2, np.nan, X.round(4)) if dialect else X).add_prefix("x")
+    table.assign(y=y).to_csv(TABLE, index=False, **dialect)
 
 
 CA = "from evobit import ca; das = ca.published['das']; "
 # As `evolve` and `search` do, to say where their rule stands.
 RIVALS = "; [ca.accuracy(rule, n_states=22_446) for rule in list(ca.published.values())[:10]]"
-SELECT = "select table.csv --target y --seed 0"
-SELECT_PROGRAM = """
-import pandas as pd
+BY_PANDAS = "import pandas; y = (X := pandas.read_csv('table.csv')).pop('y')"
+BY_EVOBIT = """
+from pathlib import Path
+from evobit.cli.problem import load
+problem = load(Path("table.csv"), target="y")
+X, y = problem.encoded()[0], problem.y
+"""
+SELECT = """
 from sklearn.impute import SimpleImputer
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from evobit import GeneticSelector, assess
-y = (X := pd.read_csv("table.csv")).pop("y")
 model = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), KNeighborsClassifier())
 selector = GeneticSelector(model, random_state=0).fit(X, y)
 """
@@ -247,13 +289,12 @@ CASES = {
         "show das --cells 149 --steps {}",
         CA + "ca.spacetime(das, ca.make_plan(n_states=1)[0], {})",
     ),
-    "evobit select, rows": command(
-        50, 300, SELECT, SELECT_PROGRAM + "assess(selector, X, y)", write_table
+    "evobit select, rows": select(50, 300, write_table, assessed=True),
+    "evobit select --no-assess, rows": select(50, 20_000, write_table, assessed=False),
+    "evobit select --no-assess, features": select(
+        8, 300, partial(write_table, 200), assessed=False
     ),
-    "evobit select --no-assess, rows": command(
-        50, 20_000, SELECT + " --no-assess", SELECT_PROGRAM, write_table
-    ),
-    "evobit select --no-assess, features": command(
-        8, 300, SELECT + " --no-assess", SELECT_PROGRAM, partial(write_table, 200)
-    ),
+    "reading a CSV, rows": reading(50, 20_000, write_table),
+    "reading a CSV, features": reading(8, 300, partial(write_table, 200)),
+    "reading decimal commas and gaps, rows": reading(50, 20_000, write_table, sep=";", decimal=","),
 }

@@ -97,6 +97,7 @@ def main(*words):
         sizes = (case.small, case.usual, 10 * case.usual)
         runs = [apart(partial(measure, case, size)) for size in sizes]
         taken, core, work = np.array([figures for figures, _ in runs]).T
+        case.call(case.usual)  # writes any file that the baseline reads
         slower = case.baseline and rounds(case.baseline(case.usual))[0]
         row(
             name,
@@ -105,7 +106,9 @@ def main(*words):
             "" if case.script else max(0, runs[2][1] - idle),
             f"{core[1]:.0%} / {core[2]:.0%}" if core[1] else "",
             f"{1 / work[1] - 1:.0%} / {1 / work[2] - 1:.0%}" if work[1] else "",
-            f"{slower / case.baseline_share / taken[1]:,.1f}" if slower else "",
+            f"{slower / case.baseline_share / taken[1]:,.{1 + int(slower < taken[1])}f}"
+            if slower
+            else "",
         )
 
 

@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -329,3 +331,17 @@ def test_bad_input_is_named(options, masks, message):
     X, y = table(GaussianNB())
     with pytest.raises((ValueError, TypeError), match=message):
         SubsetEvaluator(**{"estimator": GaussianNB(), "X": X, "y": y} | options).score(masks)
+
+
+def test_a_failed_fit_keeps_no_copy_of_the_data():
+    seen = []
+
+    class Failing(GaussianNB):
+        def fit(self, X, y):
+            seen.append(weakref.ref(X))
+            raise ValueError("no")
+
+    X, y = table(GaussianNB())
+    evaluator = SubsetEvaluator(Failing(), X, y)
+    assert np.isnan(evaluator.score(masks_for(X))).all()
+    assert [rows() for rows in seen] == [None] * 3

@@ -38,10 +38,7 @@ def main() -> None:
     """A user's error is one line, never a traceback."""
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # libraries' advice to programmers
-    # Imports and tables make millions of objects that last; looking for garbage among them, then
-    # and at the end, would take a fifth of a short command.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # a last search for garbage would take a tenth of a short command
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         sys.exit(evobit(standalone_mode=False, prog_name="evobit"))

@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ import pandas as pd
 
 from evobit._types import Array, Floats, Table
 from evobit.cli.cells import Column, Gaps, tidy, typed
-from evobit.cli.files import Sheet
-from evobit.cli.layout import numbered
+from evobit.cli.files import Sheet, read
+from evobit.cli.garbage import uncollected
+from evobit.cli.layout import find_table, numbered
 
 MOST_CLASSES = 20
 MOST_LEVELS = 20
@@ -59,6 +61,32 @@ class Problem:
         ]
 
 
+@uncollected()
+def load(
+    file: Path | None,
+    *,
+    target: str | None,
+    sep: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    header: bool | None = None,
+    skip: int = 0,
+    na: Sequence[str] = (),
+    **posing: Any,
+) -> Problem:
+    """The problem in `file`, or the demo's."""
+    if file:
+        found = read(file, sep=sep, encoding=encoding, sheet=sheet)
+    else:
+        from sklearn.datasets import load_breast_cancer
+
+        frame = load_breast_cancer(as_frame=True).frame
+        found = Sheet(frame.to_numpy().tolist(), list(frame.index + 1), list(frame.columns))
+    gaps = Gaps(na)
+    target = "target" if target is None else target
+    return _pose(find_table(found, header, skip, gaps), gaps, target=target, **posing)
+
+
 def find_column(option: str, wanted: str, names: list[str]) -> str:
     """By name, in any letter case; or by position, from 1, or from -1 at the end."""
     wanted = tidy(wanted)
@@ -82,17 +110,17 @@ def find_column(option: str, wanted: str, names: list[str]) -> str:
     )
 
 
-def pose(
+def _pose(
     sheet: Sheet,
     gaps: Gaps,
     *,
     target: str,
-    task: str | None,
-    groups: str | None,
-    keep: Sequence[str],
-    drop: Sequence[str],
-    text: Sequence[str],
-    decimal: str | None,
+    task: str | None = None,
+    groups: str | None = None,
+    keep: Sequence[str] = (),
+    drop: Sequence[str] = (),
+    text: Sequence[str] = (),
+    decimal: str | None = None,
 ) -> Problem:
     cells, unnamed = {}, set()
     for position, (name, column) in enumerate(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from evobit.cli import options, output
+from evobit.cli.garbage import uncollected
 
 if TYPE_CHECKING:
     from evobit.cli.problem import Problem
@@ -23,8 +24,8 @@ MODELS = {
     "tree": ("sklearn.tree", "DecisionTreeClassifier", "DecisionTreeRegressor"),
     "forest": ("sklearn.ensemble", "RandomForestClassifier", "RandomForestRegressor"),
 }
-_FROM_FILE = ("sep", "encoding", "sheet")
-_POSING = ("target", "task", "groups", "keep", "drop", "text", "decimal")
+_OF_THE_TABLE = ["sep", "encoding", "sheet", "header", "skip", "na", "decimal"]
+_OF_THE_TABLE += ["target", "task", "groups", "keep", "drop", "text"]
 
 
 @click.command()
@@ -92,10 +93,14 @@ def select(
     """
     if demo == (file is not None) or (file and settings["target"] is None):
         raise click.UsageError("give a FILE with --target COLUMN, or --demo")
-    problem = _load(file, settings)
 
-    from evobit.selection import GeneticSelector
+    with uncollected():
+        from evobit.cli.problem import load
 
+        problem = load(file, **{name: settings.pop(name) for name in _OF_THE_TABLE})
+        # After the reading, so that a bad file is refused without the wait for scikit-learn.
+        from evobit.cli import findings
+        from evobit.selection import GeneticSelector
     if len(problem.frame) < (needed := 3 * settings["cv"]):
         raise ValueError(
             f"{len(problem.frame)} rows are too few for {settings['cv']} folds, "
@@ -127,48 +132,11 @@ def select(
         if not hasattr(selector, "estimator_"):
             raise
         cut_short = True
-    summary = _summary(problem, selector, firsts, report)
+    summary = findings.summarize(problem, selector, firsts, report)
     summary |= {"model": model, "cut_short": cut_short}
-    lines = [
-        f"{summary['n_rows']:,} rows, {summary['n_features']:,} features. "
-        f"Took {problem.target!r} as {summary['task']} (--task overrules that); "
-        f"the model is {model}.",
-        *problem.notes,
-        *([output.CUT_SHORT] if cut_short else []),
-        "",
-        f"Selected {len(summary['selected'])} (seed {selector.seed_}):",
-        *(f"  {name}" for name in summary["selected"]),
-        "",
-        *(
-            repr(report).split("\n")
-            if report
-            else ["Not assessed, so there is no score to expect on new data."]
-        ),
-    ]
-    output.say(summary, lines, as_json)
+    output.say(summary, findings.describe(summary, report), as_json)
     if out:
-        _save(out, summary, problem, selector, report)
-
-
-def _load(file: Path | None, settings: dict[str, Any]) -> "Problem":
-    """Takes the options that are about the table out of `settings`."""
-    from evobit.cli import cells, files, layout, problem
-
-    reading, posing = (
-        {name: settings.pop(name) for name in names} for names in (_FROM_FILE, _POSING)
-    )
-    if file:
-        sheet = files.read(file, **reading)
-    else:
-        from sklearn.datasets import load_breast_cancer
-
-        frame = load_breast_cancer(as_frame=True).frame
-        sheet = files.Sheet(frame.to_numpy().tolist(), list(frame.index + 1), list(frame.columns))
-        posing["target"] = posing["target"] or "target"
-    gaps = cells.Gaps(settings.pop("na"))
-    return problem.pose(
-        layout.find_table(sheet, settings.pop("header"), settings.pop("skip"), gaps), gaps, **posing
-    )
+        findings.save(out, summary, problem, selector, report)
 
 
 def _pipeline(model: str, classify: bool) -> Any:
@@ -214,60 +182,3 @@ def _assess(
         supports=report.supports[:, firsts],
         feature_names=np.array(problem.features, object),
     )
-
-
-def _summary(
-    problem: "Problem", selector: "GeneticSelector", firsts: list[int], report: "Report | None"
-) -> dict[str, Any]:
-    ranking = dict(zip(problem.features, selector.ranking_[firsts].tolist(), strict=True))
-    figures = (
-        "score",
-        "score_std",
-        "all_features_score",
-        "random_subset_score",
-        "stability",
-        "metric",
-        "verdict",
-    )
-    return {
-        "selected": [name for name, rank in ranking.items() if rank == 1],
-        "n_rows": len(problem.frame),
-        "n_features": len(ranking)
-        + sum(reason != "row ids" for reason in problem.set_aside.values()),
-        "target": problem.target,
-        "task": "classification" if problem.classify else "regression",
-        "text_columns": [name for name in ranking if problem.frame[name].dtype != float],
-        "set_aside": problem.set_aside,
-        "rows_without_target": problem.no_target,
-        "notes": problem.notes,
-        "ranking": ranking,
-        "inner_score": selector.inner_score_,
-        "assessment": report
-        and {name: getattr(report, name) for name in figures}
-        | {"frequency": dict(zip(ranking, report.frequency.tolist(), strict=True))},
-        "seed": selector.seed_,
-        "n_generations": selector.n_generations_,
-    }
-
-
-def _save(
-    out: Path,
-    summary: dict[str, Any],
-    problem: "Problem",
-    selector: "GeneticSelector",
-    report: "Report | None",
-) -> None:
-    from evobit import plot
-
-    output.save_run(out, summary, selector.history_)
-    wanted = {*summary["selected"], problem.target, problem.groups}
-    reduced = problem.frame[[name for name in problem.frame.columns if name in wanted]]
-    output.save_table(
-        out / "reduced.csv", reduced.convert_dtypes(convert_string=False, convert_boolean=False)
-    )
-    output.save_plot(out / "size_against_score.png", plot.pareto, selector)
-    if report:
-        height = 1.2 + 0.22 * min(25, len(problem.features))
-        output.save_plot(
-            out / "feature_frequency.png", plot.feature_frequency, report, size=(6, height)
-        )

@@ -1,5 +1,6 @@
 """Cross-validating any estimator, through scikit-learn."""
 
+import traceback
 from typing import Any
 
 import numpy as np
@@ -101,5 +102,6 @@ def attempt(
         try:
             results.append(scorer.fold_scores(mask, draw, data))
         except Exception as error:
+            traceback.clear_frames(error.__traceback__)  # they hold copies of the data
             results.append(error)
     return results

@@ -92,8 +92,8 @@ class Space:
         """For each size, the allowed subset of greatest `merit`: one ranking, or a random one
         for each size.
         """
-        merit = np.where(self.forced, np.inf, np.where(self.barred, -np.inf, merit))
         cost, sizes = -merit, sizes.clip(self.low, self.high)
+        cost[..., self.forced], cost[..., self.barred] = -np.inf, np.inf
         if cost.ndim == 1:
             return np.less(cost.argsort(kind="stable").argsort(), sizes[:, None])
         subsets = np.zeros(cost.shape, bool)
@@ -103,7 +103,8 @@ class Space:
 
     def repair(self, genomes: Mask, rng: Generator) -> Mask:
         """Drop or add at random until each genome is allowed."""
-        genomes = (genomes | self.forced) & ~self.barred
+        genomes = genomes | self.forced
+        genomes[:, self.barred] = False
         sizes = operators.sizes(genomes)
         if (wrong := (sizes < self.low) | (sizes > self.high)).any():
             genomes[wrong] = self.top(

@@ -1,5 +1,7 @@
 //! A model made ready on several draws of folds, and the loop over subsets.
 
+use std::sync::OnceLock;
+
 use super::folds::{Fold, Split, Used};
 use super::{Measure, Model, Recipe, Source, Table, Trial};
 use crate::Result;
@@ -37,24 +39,35 @@ impl<M: Model> Scorer<M> {
     ) -> Result<Self> {
         let n_rows: usize = draws.iter().flatten().map(|s| s.0.len() + s.1.len()).sum();
         let cost = (n_rows * (4 * source.cells.len() / source.y.len() + 100)) as f64;
-        let tables = crew.map(cost / 2.0, draws, |splits| {
-            let used = Used::by(splits, source);
-            Ok((Table::new(source, &used.rows), used))
-        })?;
-        let splits = draws.iter().zip(&tables).flat_map(|(splits, table)| {
-            let n_folds = splits.len();
-            splits.iter().map(move |&split| (split, table, n_folds))
-        });
-        let fit = |&(split, (table, used), n_folds): &(Split, &(Table, Used), usize)| {
-            let fold = Fold::new(table, used.renumber(split), recipe, measure.n_classes);
-            let fit = model.fit(table, &fold, n_folds, crew)?;
+        let tables = Vec::from_iter(draws.iter().map(|_| OnceLock::new()));
+        let fit = |&(index, draw): &(usize, usize)| {
+            let splits = &draws[draw];
+            let (table, used) = tables[draw].get_or_init(|| {
+                let used = Used::by(splits, source);
+                (Table::new(source, &used.rows), used)
+            });
+            let fold = Fold::new(
+                table,
+                used.renumber(splits[index]),
+                recipe,
+                measure.n_classes,
+            );
+            let fit = model.fit(table, &fold, splits.len(), crew)?;
             Ok((fold, fit))
         };
-        let mut folds = crew.map(cost, &Vec::from_iter(splits), fit)?.into_iter();
-        let draws = draws.iter().zip(tables).map(|(splits, (table, _))| Draw {
-            folds: folds.by_ref().take(splits.len()).collect(),
+        // Each draw's first fold comes first, so that threads build tables side by side.
+        let all = (0..draws.len()).flat_map(|d| (0..draws[d].len()).map(move |index| (index, d)));
+        let mut order = Vec::from_iter(all);
+        order.sort_by_key(|&(index, _)| index > 0);
+        let mut folds = Vec::from_iter(draws.iter().map(|_| Vec::new()));
+        for (fitted, (_, draw)) in crew.map(cost, &order, fit)?.into_iter().zip(order) {
+            folds[draw].push(fitted);
+        }
+        let tables = tables.into_iter().filter_map(OnceLock::into_inner);
+        let draws = tables.zip(folds).map(|((table, _), folds)| Draw {
             alike: recipe.scalers.is_empty() && table.gappy.is_empty(),
             table,
+            folds,
         });
         Ok(Self {
             draws: draws.collect(),
