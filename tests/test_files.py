@@ -231,7 +231,7 @@ def test_numbers_read_alike_with_and_without_a_unit(point, gap):
         assert np.array_equal(read, values, equal_nan=True)
 
 
-@pytest.mark.parametrize("cell", ["1_000", "0x10", "1.5.2", "1,5"])
+@pytest.mark.parametrize("cell", ["1_000", "0x10", "1.5.2", "1,5", "\u4e94"])
 def test_one_odd_cell_far_down_is_no_number(cell):
     with pytest.raises(ValueError, match="row 300"):
         Column("a", ["0.25"] * 300 + [cell], range(301), Gaps([])).readings()
@@ -239,3 +239,19 @@ def test_one_odd_cell_far_down_is_no_number(cell):
 
 def test_words_for_numbers_stay_text():
     assert Column("a", ["\u4e00", "\u4e8c", "\u2167"] * 9, range(27), Gaps([])).readings() == {}
+
+
+@pytest.mark.parametrize(
+    ("cells", "mark", "point", "last"),
+    [
+        (["1,5", "-99,9"], "-99,9", ",", np.nan),
+        (["1.5", "1e+20"], "1e+20", ".", np.nan),
+        (["1.5", ".999"], ".999", ".", np.nan),
+        (["1.5", "-nan"], "?", ".", np.nan),
+        (["7", "12.000"], "?", ",", 12_000),
+    ],
+)
+@pytest.mark.parametrize("gaps", [[], [""]])
+def test_the_last_cell_counts_as_much_as_the_first(cells, mark, point, last, gaps):
+    column = Column("a", gaps + cells[:1] * 300 + cells[1:], range(302), Gaps([mark]))
+    assert np.array_equal(column.readings()[point][-1], last, equal_nan=True)

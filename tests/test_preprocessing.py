@@ -85,3 +85,17 @@ def test_a_steps_bad_parameter_is_refused(step, gaps):
     steps = [step] if isinstance(step, SimpleImputer) else [SimpleImputer(), step]
     with pytest.raises(ValueError, match=r"strategy|feature range|with_std"):
         SubsetEvaluator(make_pipeline(*steps, Ridge()), np.where(gaps & (X > 1), np.nan, X), y)
+
+
+def test_numbers_whose_squares_overflow_go_to_scikit_learn():
+    X, y = table()
+    X[:, 0] *= 1e155
+    assert_matches([MinMaxScaler(), StandardScaler(), Ridge()], X, y, backend="sklearn")
+
+
+def test_what_scikit_learn_cannot_fit_gets_no_score():
+    X, y = table()
+    with pytest.raises(ValueError, match="random_state"):
+        SubsetEvaluator(Ridge(random_state=2**40), X, y)
+    model = make_pipeline(SimpleImputer(strategy="constant", fill_value=np.nan), Ridge())
+    assert SubsetEvaluator(model, X, y).backend == "sklearn"

@@ -88,6 +88,14 @@ def test_noise_columns_go_even_where_they_cost_a_linear_model_little():
     assert support.sum() <= 6
 
 
+@pytest.mark.parametrize("model", [KNN, RidgeClassifier()], ids=["knn", "ridge"])
+def test_noise_that_fits_a_wide_table_by_luck_is_left_out(model):
+    X, _ = noise(150, 2000)
+    selector = GeneticSelector(model, random_state=0).fit(X, X[:, :3].sum(axis=1) > 0)
+    assert selector.support_[:3].all()
+    assert selector.size_ <= 10
+
+
 def test_all_features_stay_when_all_matter():
     X, _ = noise(300, 6)
     assert (

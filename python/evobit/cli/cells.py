@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 from numbers import Number
 from typing import Any
 
@@ -15,7 +16,7 @@ from fastnumbers import try_array
 
 from evobit._types import Floats
 
-MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null")
+MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "-nan", "+nan", "null")
 # Gaps among numbers, but possible categories among text.
 NO_NUMBER = ("none", "-", "--", ".", "\u2013", "\u2014")
 _AMOUNT = re.compile(
@@ -94,31 +95,24 @@ class Column:
         return self._plain_readings() or self._written_readings()
 
     def _plain_readings(self) -> dict[str, Floats]:
-        """For bare numbers and gaps, in which the first few show what the decimal mark is."""
+        """A quick way for columns of bare numbers and gaps. What is in doubt gives no reading."""
         for point, mark in (".,", ",."):
-            cells = self.cells
-            if point == ",":
-                cells = [
-                    c.replace(".", "?").replace(",", ".") if isinstance(c, str) else c
-                    for c in cells
-                ]
-            values = try_array(cells, on_fail=np.nan, on_type_error=np.nan)
-            unread = np.isnan(values)
-            others = {self.cells[row] for row in np.flatnonzero(unread).tolist()}
-            if unread.all() or not all(
-                c in self.gaps or tidy(c).lower() in NO_NUMBER for c in others
+            cells = _with_points(self.cells, point)
+            values = _parse(cells)
+            values[np.isin(values, _parse(_with_points(self.gaps.extra, point)))] = np.nan
+            is_read = ~np.isnan(values)
+            others = {self.cells[row] for row in np.flatnonzero(~is_read).tolist()}
+            if not is_read.any() or not all(
+                cell in self.gaps or tidy(cell).lower() in NO_NUMBER for cell in others
             ):
                 continue
-            first = [cells[row] for row in np.flatnonzero(~unread)[:200].tolist()]
-            written = [cell for cell in first if isinstance(cell, str)]
-            if not "".join(written).isascii():  # the library reads words for numbers too
+            written = [cell for cell in compress(cells, is_read.tolist()) if isinstance(cell, str)]
+            if not (text := "".join(written)).isascii():  # the library reads words for numbers
                 break
-            # 1.234 might be over a thousand.
+            if "." not in text:
+                return {point: values, mark: values}
             if any("." in cell and not _could_group(cell) for cell in written):
                 return {point: values}
-            is_whole = "." not in "".join(written) and np.array_equal(values, values.round(), True)
-            if point == "." and (is_whole or not written):
-                return {point: values, mark: values}
         return {}
 
     def _written_readings(self) -> dict[str, Floats]:
@@ -160,6 +154,18 @@ class Column:
             f"{problem}; give --na {str(cell)!r} if it means missing, "
             f"or --text {self.name!r} if the column is text"
         )
+
+
+def _with_points(cells: Sequence[Any], point: str) -> Sequence[Any]:
+    """The cells with `point` turned into a full stop, and the other mark into no number."""
+    if point == ".":
+        return cells
+    return [c.replace(".", "?").replace(",", ".") if isinstance(c, str) else c for c in cells]
+
+
+def _parse(cells: Sequence[Any]) -> Floats:
+    values: Floats = try_array(cells, on_fail=np.nan, on_type_error=np.nan)
+    return values
 
 
 def _could_group(cell: object) -> bool:

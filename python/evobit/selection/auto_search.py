@@ -16,7 +16,7 @@ from evobit.selection.filters import f_test
 from evobit.selection.panel import Panel
 from evobit.selection.rows import Draws
 from evobit.selection.search import Choice, SubsetProblem, failed_last
-from evobit.selection.sizing import choose_size, first_safe, sizes_to_try
+from evobit.selection.sizing import choose_ranking, choose_size, first_safe, sizes_to_try
 from evobit.selection.space import Space
 from evobit.selection.splits import Draw
 
@@ -78,26 +78,34 @@ class AutoProblem(SubsetProblem):
         if not np.isfinite(state.fitness).any() and self._early:
             return super().choose(state, deadline)
         sizes = sizes_to_try(self.space.low, self.space.high)
-        merits = state.memory["votes"] + 3e-3 / (self.islands.places + 3)
-        merit = merits.mean(axis=0)
-        nested = self.space.top(merit, sizes)
+        # On a wide table the GA can fit noise so well that the filter's own ranking is better.
+        by_vote = state.memory["votes"] + 3e-3 / (self.islands.places + 3)
+        held_back = self._held_back()
+        rankings = np.array([by_vote, -np.log1p(self.islands.places)][: 2 if held_back else 1])
+        merits, votes = rankings.mean(axis=1), by_vote.mean(axis=0)
+        nested = np.array([self.space.top(merit, sizes) for merit in merits])
         champions = self.islands.elites(state.population, state.fitness)[:, 0]
         try:
-            scores = self._race(nested, deadline)
-            fairer = self._fairer(scores.mean(axis=1), merits, sizes, deadline)
+            scores = self._race(np.concatenate(nested), deadline)
+            unseen = self._unseen(held_back, rankings, sizes, deadline)
             champion_scores = self.fitness(self.panel, champions, deadline)
         except ga.OutOfTime:
-            typical = self.space.top(merit, np.array([int(np.median(champions.sum(axis=1)))]))
-            return Choice(np.concatenate([typical, champions]), merit, champions[:0], np.empty(0))
-        n_folds = len(self.evaluator.splits)
-        found = np.concatenate([nested, champions])
-        choice = self.best_of(
-            found, np.append(failed_last(scores[:, :n_folds].mean(axis=1)), champion_scores), merit
-        )
-        if np.isfinite(scores.mean(axis=1)).any():
-            answer = self._safeguard(nested, choose_size(sizes, fairer), scores)
-            choice = choice._replace(candidates=np.concatenate([answer[None], choice.candidates]))
-        return choice
+            typical = self.space.top(votes, np.array([int(np.median(champions.sum(axis=1)))]))
+            candidates = np.concatenate([typical, champions])
+            return Choice(candidates, votes, votes, champions[:0], np.empty(0))
+        first_draw = failed_last(scores[:, : len(self.evaluator.splits)].mean(axis=1))
+        found = np.concatenate([*nested, champions])
+        choice = self.best_of(found, np.append(first_draw, champion_scores), votes)
+        scores = scores.reshape(len(rankings), len(sizes), -1)
+        if not np.isfinite(inner := scores.mean(axis=2))[0].any():
+            return choice
+        if unseen is None:
+            ranking, best = 0, choose_size(sizes, inner[0])
+        else:
+            ranking, best = choose_ranking(sizes, inner, unseen)
+        answer = self._safeguard(nested[ranking], best, scores[ranking])
+        candidates = np.concatenate([answer[None], choice.candidates])
+        return choice._replace(candidates=candidates, merit=merits[ranking])
 
     def _safeguard(self, nested: Mask, best: int, scores: Floats) -> Mask:
         """Move towards all features, where they are allowed, until a loss to them is unlikely."""
@@ -111,25 +119,27 @@ class AutoProblem(SubsetProblem):
             hedged if hedged.sum() < min(safe.sum(), 2 / 3 * everything.sum()) else safe
         )
 
-    def _fairer(self, inner: Floats, merits: Floats, sizes: Indices, deadline: float) -> Floats:
-        """Inner scores rise with every feature that fits by luck. Average them with how each
-        island's own ranking does on the rows that it never saw, which is fair but noisy.
-        """
-        n_rows = len(self.evaluator.data.y)
-        if not self._draws or not len(self._bags[0]) < n_rows <= self._strategy.confirm_rows:
-            return inner
-        draws, genomes = [], []
-        for bag, merit in zip(self._bags, merits, strict=True):
-            if draw := self._usable([(bag, np.delete(self._draws.all_rows, bag))]):
-                draws.append(draw)
-                genomes.append(self.space.top(merit, sizes))
-        if not draws:
-            return inner
-        draw_of = np.arange(len(draws), dtype=np.uintp).repeat(len(sizes))
-        panel = Panel(self.scoring, draws)
-        scores = self.fold_scores(panel, np.concatenate(genomes), deadline, draw_of)[0]
-        unseen = scores.reshape(len(draws), -1).mean(axis=0)
-        return np.where(np.isnan(unseen), inner, (inner + unseen) / 2)
+    def _held_back(self) -> dict[int, Draw]:
+        """Each island's bag, and the rows that it never saw; if two or more have such rows."""
+        rows = np.arange(len(self.evaluator.data.y))
+        if not self._draws or not len(self._bags[0]) < len(rows) <= self._strategy.confirm_rows:
+            return {}
+        draws = (self._usable([(bag, np.delete(rows, bag))]) for bag in self._bags)
+        usable = {island: draw for island, draw in enumerate(draws) if draw}
+        return usable if len(usable) > 1 else {}
+
+    def _unseen(
+        self, held_back: dict[int, Draw], rankings: Floats, sizes: Indices, deadline: float
+    ) -> Floats | None:
+        """How the tops of the islands' own rankings do there: `(ranking, island, size)`."""
+        if not held_back:
+            return None
+        merits = np.concatenate(rankings[:, list(held_back)])
+        genomes = np.concatenate([self.space.top(merit, sizes) for merit in merits])
+        draw_of = (np.arange(len(merits), dtype=np.uintp) % len(held_back)).repeat(len(sizes))
+        panel = Panel(self.scoring, list(held_back.values()))
+        scores = self.fold_scores(panel, genomes, deadline, draw_of)[0]
+        return scores.reshape(len(rankings), len(held_back), len(sizes))
 
     def _race(self, genomes: Mask, deadline: float) -> Floats:
         """Fold scores, with more folds only for the genomes that might still be best."""

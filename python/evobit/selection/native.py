@@ -31,6 +31,7 @@ VALUE_METRICS = (
     "neg_root_mean_squared_error",
     "neg_mean_absolute_error",
 )
+_LARGEST = 1e100  # sums of squares must not overflow
 Step: TypeAlias = tuple[str, float, float]
 """A part of a pipeline, for the core: a name, and two numbers whose meaning goes with it."""
 
@@ -75,7 +76,8 @@ def twin(model: Estimator, shape: tuple[int, int]) -> Step | None:
 def check_parameters(steps: list[Estimator]) -> None:
     """Let scikit-learn refuse the parameters that it would, on a table too small to matter."""
     for step in steps:
-        seeded = isinstance(getattr(step, "random_state", None), int) and step.random_state >= 0
+        seed = getattr(step, "random_state", None)
+        seeded = isinstance(seed, int) and 0 <= seed < 2**32
         if not _only_changes(step, *["random_state"] * seeded):
             clone(step).fit(np.arange(8.0)[:, None], np.arange(8) % 2)
 
@@ -147,10 +149,14 @@ class Numeric:
         _checks.require_memory("a copy of X", *X.shape, 9)
         values = X.to_numpy(float, na_value=np.nan) if hasattr(X, "iloc") else X
         cells, imputer = np.ascontiguousarray(values, float), ("mean", 0.0, 0.0)
-        if not np.isfinite(cells).all():
-            if not recipe.imputer or np.isinf(cells).any():
-                return None
+        has_gaps = np.isnan(cells.min())
+        if has_gaps and not recipe.imputer:
+            return None
+        if recipe.imputer and (has_gaps or recipe.imputer.strategy == "constant"):
             imputer = _imputer_step(recipe.imputer)
+        ends = np.fmin.reduce(cells, axis=None), np.fmax.reduce(cells, axis=None), imputer[1]
+        if not (np.abs(ends) < _LARGEST).all():
+            return None
         ranks = np.empty(len(y), np.uintp)
         ranks[stream(seed, "ties").permutation(len(y))] = np.arange(len(y))
         measure = _core.Measure(metric, len(labels), labels.index(1) if metric == "f1" else 0)

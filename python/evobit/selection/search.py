@@ -22,6 +22,8 @@ class Choice(NamedTuple):
     candidates: Mask
     """The answer, then what to fall back on if scikit-learn cannot fit it."""
     votes: Floats
+    merit: Floats
+    """What ranks the units: as a rule, their votes."""
     front: Mask
     front_scores: Floats
 
@@ -112,9 +114,8 @@ class SubsetProblem(ga.Problem):
     def best_of(self, genomes: Mask, scores: Floats, votes: Floats | None = None) -> Choice:
         front = best_of_each_size(genomes, scores)
         ranked = genomes[front][self.rank(genomes[front], scores[front])]
-        return Choice(
-            ranked, ranked[0] * 1.0 if votes is None else votes, genomes[front], scores[front]
-        )
+        votes = ranked[0] * 1.0 if votes is None else votes
+        return Choice(ranked, votes, votes, genomes[front], scores[front])
 
 
 def failed_last(means: Floats) -> Floats:

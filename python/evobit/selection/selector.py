@@ -249,7 +249,7 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             raise problem.scoring.first_error or ValueError("no subset that was tried has a score")
         self.support_, self.votes_ = space.masks(genome), choice.votes[space.unit_of].clip(0, 1)
         self.size_, self._allowed = int(genome.sum()), space
-        places = np.lexsort((-choice.votes, ~genome)).argsort()
+        places = np.lexsort((-choice.merit, ~genome)).argsort()
         self.ranking_ = np.maximum(1, places + 2 - self.size_)[space.unit_of]
         front = {
             int(g.sum()): (float(s), g)

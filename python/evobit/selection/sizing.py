@@ -1,4 +1,4 @@
-"""How far down a ranking to go."""
+"""Which ranking to follow, and how far down."""
 
 import numpy as np
 
@@ -35,6 +35,27 @@ def choose_size(sizes: Indices, scores: Floats) -> int:
     while best > 0 and means[best - 1] >= means[best : peak + 1].max() - negligible:
         best -= 1
     return int(usable[best])
+
+
+def choose_ranking(sizes: Indices, inner: Floats, unseen: Floats) -> tuple[int, int]:
+    """Which ranking, and which place in `sizes`. The first is kept unless another is ahead.
+
+    `inner` is `(ranking, size)`, and rises with every feature that fits by luck. `unseen` is
+    `(ranking, island, size)`: how each island's own ranking does on the rows that it never saw,
+    which is fair but noisy. So the two are averaged, and `inner` may lead by one standard error.
+    """
+    spreads = unseen.std(axis=1, ddof=1)
+    if not np.isfinite(spreads).any():
+        return 0, choose_size(sizes, inner[0])
+    error = np.median(spreads[np.isfinite(spreads)]) / np.sqrt(unseen.shape[1])
+    fair = np.where(np.isnan(spreads), inner, unseen.mean(axis=1))
+    peaks = [(-np.inf, 0, 0)]
+    for ranking, curve in enumerate((np.minimum(inner, fair + error) + fair) / 2):
+        if np.isfinite(curve).any():
+            best = choose_size(sizes, curve)
+            height = np.nanmean(curve[max(0, best - 1) : best + 2])
+            peaks.append((height - bool(ranking) * error / 2, ranking, best))
+    return max(peaks, key=lambda peak: peak[0])[1:]
 
 
 def first_safe(best: int, fold_scores: Floats, n_folds: int) -> int:
