@@ -42,7 +42,7 @@ def choose_ranking(sizes: Indices, inner: Floats, unseen: Floats) -> tuple[int, 
 
     `inner` is `(ranking, size)`, and rises with every feature that fits by luck. `unseen` is
     `(ranking, island, size)`: how each island's own ranking does on the rows that it never saw,
-    which is fair but noisy. So the two are averaged, and `inner` may lead by one standard error.
+    which is fair but noisy. So the two are averaged, and `inner` may lead by two standard errors.
     """
     spreads = unseen.std(axis=1, ddof=1)
     if not np.isfinite(spreads).any():
@@ -50,7 +50,7 @@ def choose_ranking(sizes: Indices, inner: Floats, unseen: Floats) -> tuple[int, 
     error = np.median(spreads[np.isfinite(spreads)]) / np.sqrt(unseen.shape[1])
     fair = np.where(np.isnan(spreads), inner, unseen.mean(axis=1))
     peaks = [(-np.inf, 0, 0)]
-    for ranking, curve in enumerate((np.minimum(inner, fair + error) + fair) / 2):
+    for ranking, curve in enumerate((np.minimum(inner, fair + 2 * error) + fair) / 2):
         if np.isfinite(curve).any():
             best = choose_size(sizes, curve)
             height = np.nanmean(curve[max(0, best - 1) : best + 2])
