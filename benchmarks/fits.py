@@ -3,16 +3,20 @@
 python benchmarks/fits.py peer DATA    beside sklearn-genetic-opt 0.14 (needs Python 3.12)
 python benchmarks/fits.py threads DATA
 python benchmarks/fits.py large        long and wide tables, with peak memory
+python benchmarks/fits.py wide         held-out scores on wide, noisy tables
 python benchmarks/fits.py rows         ways to pick a long table's rows
 """
 
 import sys
 import warnings
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import suite
+from selection_quality import kbest
+from sklearn.base import clone
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
@@ -24,6 +28,7 @@ from evobit.ga.operators import keys
 from evobit.selection import Auto
 
 KNN = suite.prepared(KNeighborsClassifier())
+MODELS = {"k-NN": KNN, "ridge": suite.prepared(RidgeClassifier())}
 PLANTED = 6
 
 
@@ -112,9 +117,31 @@ def large():
         return seconds(lambda: selector.fit(X, y)), *found(selector)
 
     for shape in [(20_000, 100), (200, 20_000), (200_000, 50)]:
-        for name, model in [("k-NN", KNN), ("ridge", suite.prepared(RidgeClassifier()))]:
+        for name, model in MODELS.items():
             (taken, *counts), peak = apart(partial(fit, shape, model))
             row("{:,} x {:,}".format(*shape), name, f"{taken:.1f}", peak, *counts)
+
+
+def wide():
+    header("table", "model", "all features", "evobit", "tuned `SelectKBest`")
+    for n_features, (name, model) in product((1000, 5000), MODELS.items()):
+        results = []
+        for seed in range(20, 26):
+            X, y = planted(2200, n_features, seed)
+            train = suite.Data(X[:200], y[:200])
+            ours = GeneticSelector(model, random_state=seed).fit(*train[:2]).support_
+            for mask in (np.ones(n_features, bool), ours, kbest(model, train, None, seed)):
+                fitted = clone(model).fit(train.X[:, mask], train.y)
+                results.append((fitted.score(X[200:, mask], y[200:]), mask.sum()))
+        scores, sizes = np.reshape(results, (-1, 3, 2)).T
+        cells = zip(
+            scores.mean(axis=1), scores.std(axis=1, ddof=1), np.median(sizes, axis=1), strict=True
+        )
+        row(
+            f"200 x {n_features:,}",
+            name,
+            *("{:.3f} ± {:.3f} ({:.0f})".format(*cell) for cell in cells),
+        )
 
 
 def rows():
@@ -139,4 +166,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print(machine())
     with threadpool_limits(1):
-        {"peer": peer, "threads": threads, "large": large, "rows": rows}[sys.argv[1]](*sys.argv[2:])
+        {"peer": peer, "threads": threads, "large": large, "wide": wide, "rows": rows}[sys.argv[1]](
+            *sys.argv[2:]
+        )

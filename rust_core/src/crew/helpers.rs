@@ -112,3 +112,37 @@ impl Board {
         self.panicked.fetch_or(panicked, SeqCst);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    /// Each job ends only once every seat is taken, whether by new helpers or by lingering ones.
+    #[test]
+    fn every_seat_is_filled_however_long_the_pause() {
+        for round in 0..200 {
+            let count = 1 + round % 3;
+            let (all, ran) = (Barrier::new(count + 1), AtomicUsize::new(0));
+            let job = || {
+                all.wait();
+                ran.fetch_add(1, SeqCst);
+            };
+            share(&job, count, || ());
+            assert_eq!(ran.load(SeqCst), count + 1);
+            thread::sleep(LINGER * (round as u32 % 8) / 6);
+        }
+    }
+
+    #[test]
+    fn a_helpers_panic_reaches_the_caller_and_spares_the_next_job() {
+        let (both, caller) = (Barrier::new(2), thread::current().id());
+        let job = || {
+            both.wait();
+            assert_eq!(thread::current().id(), caller);
+        };
+        assert!(catch_unwind(|| share(&job, 1, || ())).is_err());
+        share(&|| _ = both.wait(), 1, || ());
+    }
+}
