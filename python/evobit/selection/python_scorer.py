@@ -62,17 +62,25 @@ class PythonScorer:
         """Raises whatever the estimator or the scorer raises."""
         columns = np.flatnonzero(mask)
         scores = np.empty(len(self._draws[draw]))
+        # If the folds hold only a sample of the rows, cutting out the columns first would not pay.
+        is_whole = sum(map(len, self._draws[draw][0])) > len(data.y) / 2
+        X, wanted = (take(data.X, None, columns), None) if is_whole else (data.X, columns)
+
+        def rows_of(fold: int, rows: Indices) -> Table:
+            table = take(X, rows, wanted)
+            return self._prepared[draw][fold].apply(table, columns) if self._prepared else table
+
         with config_context(**self._config):
             for index, (train, test) in enumerate(self._draws[draw]):
                 model = for_subset(self._estimator, mask)
                 weights = None if data.sample_weight is None else data.sample_weight[train]
                 with config_context(skip_parameter_validation=index > 0):
                     model.fit(
-                        self._rows(data, draw, index, train, columns),
+                        rows_of(index, train),
                         data.y[train],
                         **weight_arguments(model, weights),
                     )
-                rows, truth = self._rows(data, draw, index, test, columns), data.y[test]
+                rows, truth = rows_of(index, test), data.y[test]
                 if self._counts_hits and truth.ndim == 1 and data.score_weight is None:
                     scores[index] = np.mean(np.ravel(model.predict(rows)) == truth)
                 elif data.score_weight is None:
@@ -81,10 +89,6 @@ class PythonScorer:
                     weights = data.score_weight[test]
                     scores[index] = self._scorer(model, rows, truth, sample_weight=weights)
         return scores
-
-    def _rows(self, data: Dataset, draw: int, fold: int, rows: Indices, columns: Indices) -> Table:
-        table = take(data.X, rows, columns)
-        return self._prepared[draw][fold].apply(table, columns) if self._prepared else table
 
 
 def _is_plain(data: Dataset, scoring: Any) -> bool:

@@ -5,6 +5,7 @@ use faer::{Mat, MatMut};
 use super::problem::{Problem, add_outer_products};
 use super::solver::{Demands, Solver};
 use super::{Fitted, Linear};
+use crate::subsets::table::ROW_BLOCK;
 use crate::subsets::{Fold, Trial, vectorised};
 
 /// Columns that go into a kernel at a time.
@@ -34,7 +35,8 @@ impl Kernel {
         self.made_for = None;
         let table = trial.table;
         self.products = Mat::zeros(table.n_rows, table.n_rows);
-        self.slab.resize_with(table.n_rows, SLAB, |_, _| 0.0);
+        self.slab
+            .resize_with(table.n_rows.next_multiple_of(ROW_BLOCK), SLAB, |_, _| 0.0);
         for columns in trial.columns.chunks(SLAB) {
             trial.crew.check().ok()?;
             vectorised(
@@ -50,14 +52,16 @@ impl Kernel {
                     }
                 },
             );
-            add_outer_products(self.products.as_mut(), self.slab.subcols(0, columns.len()));
+            // The upper triangle: rows left over from the library's tiles are then short ones.
+            let slab = self.slab.submatrix(0, 0, table.n_rows, columns.len());
+            add_outer_products(self.products.transpose_mut(), slab);
         }
         Some(())
     }
 
     fn between(&self, a: &[u32], b: &[u32]) -> Mat<f64> {
         Mat::from_fn(a.len(), b.len(), |i, j| {
-            self.products[(a[i].max(b[j]) as usize, a[i].min(b[j]) as usize)]
+            self.products[(a[i].min(b[j]) as usize, a[i].max(b[j]) as usize)]
         })
     }
 }
