@@ -29,6 +29,7 @@ from evobit.selection.archipelago import Archipelago
 from evobit.selection.elm_scorer import ELMScorer
 from evobit.selection.panel import Panel
 from evobit.selection.rows import Draws
+from evobit.selection.search import SubsetProblem
 
 RULE = ca.published["das"]
 FOLDER = tempfile.TemporaryDirectory()
@@ -64,7 +65,7 @@ SUBSET_GA = own(Archipelago, "first", "breed", "elites") + own(ga.Conventional, 
 SUBSET_GA += (
     own(Draws, "first", "bags", "deal") + own(auto_search, "f_test") + own(Panel, "sklearn_score")
 )
-SUBSET_GA += own(Pipeline, "fit")
+SUBSET_GA += own(Pipeline, "fit") + own(SubsetProblem, "repair", "count_votes")
 TREE = own(DecisionTreeClassifier, "fit", "predict")
 
 

@@ -31,8 +31,6 @@ class Batch:
     @classmethod
     def of(cls, rules: object, steps: int | None, n_cells: int) -> "Batch":
         """`steps=None` gives a rule twice `n_cells`, and a sequence its own total."""
-        if isinstance(rules, Batch):
-            return rules
         steps = check_steps(steps)
         usual = 2 * n_cells if steps is None else steps
         if isinstance(rules, Iterable) and not isinstance(rules, np.ndarray | RuleSequence | str):

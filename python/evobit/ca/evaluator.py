@@ -59,13 +59,16 @@ class Evaluator:
         check_steps(self.steps)
         check_options(self.boundary, self.backend, self.n_jobs)
 
-    def solved(self, rules: Rules | Batch, states: ArrayLike) -> Mask:
+    def solved(self, rules: Rules, states: ArrayLike) -> Mask:
         """Whether each rule solves each start: `(n_rules, n_states)`.
 
         `rules` are Rules and RuleSequences, or an array with one table a row.
         """
         starts = check_states(states)
-        batch = Batch.of(rules, self.steps, starts.shape[1])
+        return self.judge(Batch.of(rules, self.steps, starts.shape[1]), starts)
+
+    def judge(self, batch: Batch, starts: Bits) -> Mask:
+        """As `solved`. For evobit's own use: the input is not checked."""
         _checks.require_memory("a verdict for each rule and start", len(batch), len(starts))
         solved = np.empty((len(batch), len(starts)), bool)
         if isinstance(self.task, str):
@@ -75,7 +78,7 @@ class Evaluator:
                 solved[rule, rows] = verdict
         return solved
 
-    def score(self, rules: Rules | Batch, states: ArrayLike) -> Floats:
+    def score(self, rules: Rules, states: ArrayLike) -> Floats:
         """The share of `states` that each rule solves: `(n_rules,)`. NaN if there are none."""
         starts = check_states(states)
         counts = self.count(Batch.of(rules, self.steps, starts.shape[1]), starts)

@@ -39,7 +39,7 @@ class RuleProblem(ga.Problem):
         batch, starts = self.arena.decode(population), self.schedule.starts(turn)
         if self.schedule.is_named("coevolved"):
             pieces = self.arena.pace.pieces(len(batch), turn.deadline, len(starts))
-            solved = [self.arena.evaluator.solved(batch[piece], starts) for piece in pieces]
+            solved = [self.arena.evaluator.judge(batch[piece], starts) for piece in pieces]
             return schedules.coevolve(np.concatenate(solved), self.arena.n_cells, turn)
         if self.race_for:
             fitness = self._race(self.race_for, population, batch, starts, turn)

@@ -132,7 +132,7 @@ def compare(
     for starts in fresh_starts(
         series, slice(0, _checks.integer("n_states", n_states, 1, MAX_STATES)), n_cells
     ):
-        ours, theirs = evaluator.solved(batch, starts)
+        ours, theirs = evaluator.judge(batch, starts)
         wins, losses = wins + int((ours > theirs).sum()), losses + int((ours < theirs).sum())
     mean = (wins - losses) / n_states
     return Lead(mean, math.sqrt(((wins + losses) / n_states - mean**2) / n_states))
@@ -175,7 +175,7 @@ def accuracy_by_density(
     places = shuffled_places(n_states, n_cells, stream(seed_from(random_state), "profile"))
     together, solved = max(1, 2**22 // places.size), list[int]()
     for some in np.split(counts, range(together, len(counts), together)):
-        [verdicts] = evaluator.solved(batch, with_counts(some, places))
+        [verdicts] = evaluator.judge(batch, with_counts(some, places))
         solved += map(int, map(np.count_nonzero, verdicts.reshape(len(some), -1)))
     points = [(a.mean, a.low, a.high) for a in (Accuracy.of(count, n_states) for count in solved)]
     return DensityProfile(counts / n_cells, *np.array(points).T)

@@ -91,7 +91,7 @@ def shuffled_places(n_states: int, n_cells: int, rng: Generator) -> Array:
     return rng.permuted(np.tile(places, (n_states, 1)), axis=1)
 
 
-def with_counts(counts: Indices, places: Array) -> Mask:
+def with_counts(counts: Indices, places: Array) -> Bits:
     """For each count in turn, the starts whose first so many `places` are 1."""
     starts: Mask = places < counts.astype(places.dtype)[:, None, None]
-    return starts.reshape(-1, places.shape[1])
+    return starts.reshape(-1, places.shape[1]).view(np.uint8)

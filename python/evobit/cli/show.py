@@ -1,5 +1,6 @@
 """The command `show`."""
 
+import codecs
 import shutil
 from pathlib import Path
 
@@ -79,6 +80,8 @@ def show(
         output.say({"rule": automaton.hex, "diagram": rows}, [], as_json)
     elif not out:
         # Half blocks put two steps on a line, which keeps cells about square.
-        pairs = np.pad(diagram, ((0, len(diagram) % 2), (0, 0))).reshape(-1, 2, len(state))
-        blocks = np.array(list(" \u2580\u2584\u2588"))[pairs[:, 0] + 2 * pairs[:, 1]]
-        click.echo("\n".join(blocks.view(f"U{len(state)}").ravel()))
+        pairs = np.zeros((-(-len(diagram) // 2), len(state) + 1), np.uint8)
+        pairs[:, :-1], pairs[:, -1] = diagram[::2], 4
+        pairs[: len(diagram) // 2, :-1] += 2 * diagram[1::2]
+        text, _ = codecs.charmap_decode(pairs.tobytes(), "strict", " \u2580\u2584\u2588\n")
+        click.echo(text, nl=False)
