@@ -41,7 +41,7 @@ def test_draws_in_one_batch_score_as_they_do_alone(model, steps, n_jobs):
     bags = {2: np.arange(60), 3: np.arange(20, 90), 4: np.arange(0, 90, 2)}
     draws = [[(bag[a], bag[b]) for a, b in KFold(n).split(bag)] for n, bag in bags.items()]
     masks = (rng.random((3, 200)) < [[0.05], [0.3], [0.9]]).repeat(3, axis=0)
-    draw_of = np.arange(9, dtype=np.uintp) % 3
+    draw_of = np.arange(9) % 3
     scoring = SubsetEvaluator(model, X, y, n_jobs=n_jobs).panel.scoring
     together = Panel(scoring, draws).fold_scores(masks, draw_of)
     for index, draw in enumerate(draws):

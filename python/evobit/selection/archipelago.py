@@ -15,14 +15,14 @@ class Archipelago:
 
     def __init__(self, space: Space, places: Floats, population_size: int) -> None:
         self._space, self.places = space, places
-        self.island_of = np.sort(np.arange(population_size, dtype=np.uintp) % len(places))
+        self.island_of = np.sort(np.arange(population_size) % len(places))
         firsts = self.island_of.searchsorted(np.arange(len(places)))
         self._size = population_size // len(places)
         n_elite = operators.share_of(self._size, 0.25)
         self._elites = firsts[:, None] + np.arange(n_elite)
         self._voted = firsts[:, None] + n_elite + np.arange(self._size // 10)
         self._children = np.delete(np.arange(population_size), self._elites.ravel())
-        self._homes = self.island_of[self._children].astype(np.intp)
+        self._homes = self.island_of[self._children]
         self._ranked: tuple[Floats | None, Indices] = None, firsts
         # Half of what a mutation adds follows the filter's ranking.
         appeal = 1 / (places + 3)

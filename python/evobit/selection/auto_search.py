@@ -70,7 +70,7 @@ class AutoProblem(SubsetProblem):
         uncounted = Panel(copy.copy(self.scoring), [splits])
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            [scores] = uncounted.fold_scores(self.probe[None], np.zeros(1, np.uintp))
+            [scores] = uncounted.fold_scores(self.probe[None], np.zeros(1, np.intp))
         return list(compress(splits, np.isfinite(scores)))
 
     def choose(self, state: ga.State, deadline: float) -> Choice:
@@ -136,7 +136,7 @@ class AutoProblem(SubsetProblem):
             return None
         merits = np.concatenate(rankings[:, list(held_back)])
         genomes = np.concatenate([self.space.top(merit, sizes) for merit in merits])
-        draw_of = (np.arange(len(merits), dtype=np.uintp) % len(held_back)).repeat(len(sizes))
+        draw_of = (np.arange(len(merits)) % len(held_back)).repeat(len(sizes))
         panel = Panel(self.scoring, list(held_back.values()))
         scores = self.fold_scores(panel, genomes, deadline, draw_of)[0]
         return scores.reshape(len(rankings), len(held_back), len(sizes))

@@ -91,7 +91,7 @@ class SubsetEvaluator:
     def fold_scores(self, masks: ArrayLike) -> Floats:
         """As `score`, but `(n_masks, n_folds)`."""
         checked = self._check(masks)
-        return self.panel.fold_scores(checked, np.zeros(len(checked), np.uintp))
+        return self.panel.fold_scores(checked, np.zeros(len(checked), np.intp))
 
     def _check(self, masks: ArrayLike) -> Mask:
         checked = np.atleast_2d(_checks.bits("masks", masks, "(n_masks, n_features)", (1, 2)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from evobit import _core
 from evobit._parallel import Shared, fan_out, processes, threads
-from evobit._types import Array, Estimator, Floats, Mask
+from evobit._types import Estimator, Floats, Indices, Mask
 from evobit.ga.operators import row_bytes
 from evobit.selection import native
 from evobit.selection.dataset import Dataset
@@ -62,7 +62,7 @@ class Panel:
         how = self.scoring
         return PythonScorer(how.estimator, how.data, self.draws, how.scorer, prepare=not self._fast)
 
-    def fold_scores(self, masks: Mask, draw_of: Array) -> Floats:
+    def fold_scores(self, masks: Mask, draw_of: Indices) -> Floats:
         """A row for each mask, padded with 0s if its draw has fewer folds than another."""
         packed = np.concatenate([np.packbits(masks, axis=1), draw_of[:, None].view(np.uint8)], 1)
         names, known = row_bytes(packed), self._known
@@ -75,15 +75,15 @@ class Panel:
 
     def sklearn_score(self, mask: Mask) -> float:
         """One subset's score on the first draw from scikit-learn itself, whatever the backend."""
-        job = mask[None], np.zeros(1, np.uintp)
+        job = mask[None], np.zeros(1, np.intp)
         if not self._fast:
             return float(self.fold_scores(*job).mean())
         return float(np.mean(self._settle(self._attempt(*job)[0])))
 
-    def _compute(self, masks: Mask, draw_of: Array) -> Floats:
+    def _compute(self, masks: Mask, draw_of: Indices) -> Floats:
         scores, left = np.zeros((len(masks), self.width)), np.arange(len(masks))
         if self._fast:
-            self._fast.score(masks, draw_of, scores)
+            self._fast.score(masks, draw_of.view(np.uintp), scores)
             declined = np.isnan(scores)
             left = left[declined.any(axis=1)] if declined.any() else left[:0]
             self.scoring.n_deferred += len(left)
@@ -100,7 +100,7 @@ class Panel:
         self.scoring.first_error = self.scoring.first_error or result
         return np.nan
 
-    def _attempt(self, masks: Mask, draw_of: Array) -> list[Floats | Exception]:
+    def _attempt(self, masks: Mask, draw_of: Indices) -> list[Floats | Exception]:
         how = self.scoring
         if self._fast or len(masks) < 2:
             return attempt((masks, draw_of), self._python, how.data)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from evobit import ga
 from evobit._parallel import processes, threads
 from evobit._random import stream
-from evobit._types import Array, Floats, Indices, Mask
+from evobit._types import Floats, Indices, Mask
 from evobit.ga import operators
 from evobit.selection.evaluator import SubsetEvaluator
 from evobit.selection.panel import Panel
@@ -59,10 +59,10 @@ class SubsetProblem(ga.Problem):
         )
 
     def fold_scores(
-        self, panel: Panel, genomes: Mask, deadline: float, draw_of: Array | None = None
+        self, panel: Panel, genomes: Mask, deadline: float, draw_of: Indices | None = None
     ) -> tuple[Floats, Floats]:
         """The genomes' scores on each fold of their draws, by default the first; and the means."""
-        draw_of = np.zeros(len(genomes), np.uintp) if draw_of is None else draw_of
+        draw_of = np.zeros(len(genomes), np.intp) if draw_of is None else draw_of
         scores, means = np.empty((len(genomes), panel.width)), np.empty(len(genomes))
         for piece in self._pace.pieces(len(genomes), deadline):
             scores[piece] = panel.fold_scores(self.space.masks(genomes[piece]), draw_of[piece])
@@ -72,7 +72,11 @@ class SubsetProblem(ga.Problem):
         return scores, means
 
     def fitness(
-        self, panel: Panel, genomes: Mask, deadline: float = math.inf, draw_of: Array | None = None
+        self,
+        panel: Panel,
+        genomes: Mask,
+        deadline: float = math.inf,
+        draw_of: Indices | None = None,
     ) -> Floats:
         return self.fold_scores(panel, genomes, deadline, draw_of)[1]
 
