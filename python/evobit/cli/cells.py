@@ -69,6 +69,10 @@ class Gaps:
                 return True
         return tidy(cell).casefold() in self._marks
 
+    def among_numbers(self, cell: object) -> bool:
+        """Whether `cell` would be a gap in a column of numbers."""
+        return cell in self or tidy(cell).lower() in NO_NUMBER
+
 
 @dataclass
 class Column:
@@ -102,9 +106,7 @@ class Column:
             values[np.isin(values, _parse(_with_points(self.gaps.extra, point)))] = np.nan
             is_read = ~np.isnan(values)
             others = {self.cells[row] for row in np.flatnonzero(~is_read).tolist()}
-            if not is_read.any() or not all(
-                cell in self.gaps or tidy(cell).lower() in NO_NUMBER for cell in others
-            ):
+            if not is_read.any() or not all(map(self.gaps.among_numbers, others)):
                 continue
             written = [cell for cell in compress(cells, is_read.tolist()) if isinstance(cell, str)]
             if not (text := "".join(written)).isascii():  # the library reads words for numbers

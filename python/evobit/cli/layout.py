@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from evobit.cli.cells import NO_NUMBER, Gaps, is_number, tidy
+from evobit.cli.cells import Gaps, is_number, tidy
 from evobit.cli.files import Sheet
 
 _LOOK_AT = 200
@@ -95,9 +95,9 @@ def _is_header(row: list[Any], below: list[list[Any]], gaps: Gaps) -> bool:
     for_header = against = 0
     for position, cell in enumerate(cells):
         texts = [tidy(other[position]) for other in below if position < len(other)]
-        known = (text for text in texts if text not in gaps and text.lower() not in NO_NUMBER)
+        known = (text for text in texts if not gaps.among_numbers(text))
         column = list(islice(known, 20))
-        if not column or cell in gaps or cell.lower() in NO_NUMBER:
+        if not column or gaps.among_numbers(cell):
             continue
         if sum(map(is_number, column)) > len(column) / 2:
             if not is_number(cell):

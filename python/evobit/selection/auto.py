@@ -1,7 +1,8 @@
 """The default strategy, built so that what it selects holds up on new data.
 
 One GA fits its own folds. Here several islands each see their own rows, and change folds as they
-go. Their elites vote, and the answer is the top of that vote: no single lucky subset can win.
+go. Their elites vote, and the answer is the top of that vote, so no single lucky subset can win; or
+the top of a filter's ranking, if that does better on rows that were held back.
 """
 
 from dataclasses import dataclass

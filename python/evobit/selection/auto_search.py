@@ -121,8 +121,10 @@ class AutoProblem(SubsetProblem):
 
     def _held_back(self) -> dict[int, Draw]:
         """Each island's bag, and the rows that it never saw; if two or more have such rows."""
-        rows = np.arange(len(self.evaluator.data.y))
-        if not self._draws or not len(self._bags[0]) < len(rows) <= self._strategy.confirm_rows:
+        if not self._draws:
+            return {}
+        rows = self._draws.all_rows
+        if not len(self._bags[0]) < len(rows) <= self._strategy.confirm_rows:
             return {}
         draws = (self._usable([(bag, np.delete(rows, bag))]) for bag in self._bags)
         usable = {island: draw for island, draw in enumerate(draws) if draw}

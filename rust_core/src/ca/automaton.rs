@@ -88,7 +88,11 @@ impl<'a> Automaton<'a> {
 
     /// The last rule alone, for `steps` steps.
     pub fn encore(&self, steps: u64) -> Self {
-        let (table, _) = self.phases[self.phases.len() - 1];
+        self.with_only(self.phases[self.phases.len() - 1].0, steps)
+    }
+
+    /// The same boundary and kernel, with one rule.
+    pub fn with_only(&self, table: &'a [u8], steps: u64) -> Self {
         Self::new(vec![(table, steps)], self.boundary, self.backend)
     }
 

@@ -47,11 +47,7 @@ pub fn spacetime(
         // then step those together.
         let steps = steps as usize;
         let span = steps.div_ceil(LANES);
-        let leap = Automaton::new(
-            vec![(table, span as u64)],
-            automaton.boundary,
-            automaton.backend,
-        );
+        let leap = automaton.with_only(table, span as u64);
         let mut rings = rest[..n_cells].repeat(steps.div_ceil(span));
         for first in (n_cells..rings.len()).step_by(n_cells) {
             let (before, after) = rings[first - n_cells..].split_at_mut(n_cells);
