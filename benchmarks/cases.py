@@ -1,6 +1,7 @@
 """What `everything.py` times: each public call and command, at any size."""
 
 import io
+import os
 import subprocess
 import sys
 import tempfile
@@ -20,11 +21,21 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
-from evobit import ELMClassifier, GeneticSelector, SubsetEvaluator, assess, ca, ga, plot
+from evobit import (
+    ELMClassifier,
+    ELMRegressor,
+    GeneticSelector,
+    SubsetEvaluator,
+    assess,
+    ca,
+    ga,
+    plot,
+    sampling,
+)
 from evobit.ca import measures, racing
 from evobit.ca.schedules import Schedule
 from evobit.cli.problem import load
-from evobit.selection import auto_search, evaluator
+from evobit.selection import auto_search, evaluator, stability
 from evobit.selection.archipelago import Archipelago
 from evobit.selection.elm_scorer import ELMScorer
 from evobit.selection.panel import Panel
@@ -42,8 +53,8 @@ class Case(NamedTuple):
     call: Callable
     """Takes a size, and gives the call to time. So does `baseline`."""
     baseline: Callable | None = None
-    work: tuple = ()
-    """What the call wraps besides the core, as (owner, name) pairs."""
+    work: tuple | None = ()
+    """What the call wraps besides the core, as (owner, name) pairs; None if that is not timed."""
     script: Callable | None = None
     """What a command wraps: the same job, as a Python program."""
     baseline_share: float = 1
@@ -113,6 +124,25 @@ def selection(shape, call=GeneticSelector.fit, **options):
 def transform(n_rows):
     selector = GeneticSelector(KNN, n_generations=1).fit(*planted(100, 30, seed=2))
     return partial(selector.transform, planted(n_rows, 30, seed=3)[0])
+
+
+def predict(n_rows):
+    selector = GeneticSelector(KNN, n_generations=1, random_state=0).fit(*planted(300, 30, seed=2))
+    return partial(selector.predict, planted(n_rows, 30, seed=3)[0])
+
+
+def noise(*shape):
+    return np.random.default_rng(0).normal(size=shape)
+
+
+def study(*words):
+    """Each run gets a new folder, or it would resume the last."""
+
+    def call(n):
+        line = ("-m", "evobit", "reproduce", *words, "--quick", "--seeds", str(n), "--out")
+        return lambda: python(*line, tempfile.mkdtemp(dir=FOLDER.name))()
+
+    return Case(2, 2, call, work=None)
 
 
 def drawn(draw, *data):
@@ -264,6 +294,32 @@ CASES = {
     "ELMClassifier.fit, rows": Case(
         50, 20_000, lambda n: partial(ELMClassifier().fit, *planted(n, 30, 2))
     ),
+    "ELMRegressor.fit, rows": Case(
+        50, 20_000, lambda n: partial(ELMRegressor().fit, noise(n, 30), noise(n))
+    ),
+    "predict, rows": Case(10, 10_000, predict),
+    "stability, features": Case(10, 10_000, lambda n: partial(stability, noise(10, n) > 0)),
+    "pick_by_rank, pools": Case(
+        1, 100, lambda n: partial(sampling.pick_by_rank, noise(n, 100, 40))
+    ),
+    "pick_by_cluster, rows": Case(
+        200, 20_000, lambda n: partial(sampling.pick_by_cluster, noise(n, 40), 50)
+    ),
+    "plot.accuracy_by_density, cells": Case(
+        9,
+        149,
+        lambda n: drawn(
+            plot.accuracy_by_density, ca.accuracy_by_density(RULE, n_cells=n, n_states=10)
+        ),
+    ),
+    "plot.pareto, features": Case(
+        8, 100, lambda n: drawn(plot.pareto, selection((100, n), n_generations=2)())
+    ),
+    "plot.feature_frequency, features": Case(
+        8,
+        100,
+        lambda n: drawn(plot.feature_frequency, selection((100, n), assess, n_generations=2)()),
+    ),
     "plot.spacetime, steps": Case(
         10, 1000, lambda n: drawn(plot.spacetime, ca.spacetime(RULE, starts(1)[0], n))
     ),
@@ -295,7 +351,12 @@ CASES = {
     "evobit select --no-assess, features": select(
         8, 300, partial(write_table, 200), assessed=False
     ),
+    "evobit reproduce pca-plans --quick, seeds": study("pca-plans"),
     "reading a CSV, rows": reading(50, 20_000, write_table),
     "reading a CSV, features": reading(8, 300, partial(write_table, 200)),
     "reading decimal commas and gaps, rows": reading(50, 20_000, write_table, sep=";", decimal=","),
 }
+if DATA := os.environ.get("EVOBIT_DATA"):
+    CASES["evobit reproduce voting-ga --quick, seeds"] = study(
+        "voting-ga", "--data", os.path.abspath(DATA)
+    )

@@ -2,9 +2,11 @@
 
     python benchmarks/everything.py [WORD ...]     only the cases whose names hold a WORD
 
+`reproduce voting-ga` is timed only if EVOBIT_DATA names the folder of data sets.
 Each size runs in a process of its own. docs/benchmarks.md explains the columns.
 """
 
+import subprocess
 import sys
 import time
 from collections import Counter
@@ -71,6 +73,8 @@ def measure(case, size):
     if case.script:
         taken, plain = rounds(call, case.script(size))
         return taken, 0, plain / taken
+    if case.work is None:
+        return *rounds(call), 0, 0
     [taken], clocks, shares = rounds(call), Clocks(case.work), []
 
     def clocked():
@@ -80,6 +84,17 @@ def measure(case, size):
 
     rounds(clocked)
     return taken, *np.median(shares, axis=0)
+
+
+def peak_of_command(call):
+    """In MB. A child starts with its parent's peak, so a small process stands between."""
+    program = (
+        "import resource as r, subprocess as s, sys; "
+        "s.run(sys.argv[1:], stdout=s.DEVNULL, check=True); "
+        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss // 1024)"
+    )
+    line = [sys.executable, "-c", program, *call.args[0]]
+    return int(subprocess.check_output(line, cwd=call.keywords["cwd"]))
 
 
 def main(*words):
@@ -103,7 +118,11 @@ def main(*words):
             name,
             f"{case.small:,} / {case.usual:,}",
             *(f"{1e3 * t:,.{int(t < 0.01) + int(t < 0.001)}f}" for t in taken),
-            "" if case.script else max(0, runs[2][1] - idle),
+            peak_of_command(case.call(sizes[2]))
+            if case.script
+            else max(0, runs[2][1] - idle)
+            if case.work is not None
+            else "",
             f"{core[1]:.0%} / {core[2]:.0%}" if core[1] else "",
             f"{1 / work[1] - 1:.0%} / {1 / work[2] - 1:.0%}" if work[1] else "",
             f"{slower / case.baseline_share / taken[1]:,.{1 + int(slower < taken[1])}f}"
