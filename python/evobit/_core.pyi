@@ -3,9 +3,9 @@ from typing import Self, final
 import numpy as np
 from numpy.typing import NDArray
 
-from evobit._types import Bits, Floats, Mask
+from evobit._types import Bits, Floats, Indices, Mask
 
-__all__ = ["Automata", "Measure", "Scorer", "backends", "cores", "draw_fair"]
+__all__ = ["Automata", "Measure", "Scorer", "Shelf", "backends", "cores", "draw_fair"]
 
 def backends() -> list[str]: ...
 def cores() -> int: ...
@@ -31,11 +31,15 @@ class Measure:
     def of(self, truth: Floats, classes: list[int], outputs: Floats) -> list[float]: ...
 
 @final
+class Shelf:
+    def __new__(cls) -> Self: ...
+
+@final
 class Scorer:
     def __new__(
         cls,
-        data: tuple[Floats, Floats, NDArray[np.uintp]],
-        draws: list[list[tuple[NDArray[np.uintp], NDArray[np.uintp]]]],
+        data: tuple[Floats, Floats, NDArray[np.uintp], Shelf],
+        draws: list[list[tuple[Indices, Indices]]],
         imputer: tuple[str, float, float],
         scalers: list[tuple[str, float, float]],
         model: tuple[str, float, float],

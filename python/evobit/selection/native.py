@@ -1,7 +1,7 @@
 """Which estimators the fast paths match exactly, and how they are handed to the core."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from numbers import Integral, Real
 from typing import Any, TypeAlias
@@ -124,6 +124,7 @@ class Numeric:
     measure: _core.Measure
     recipe: Recipe
     imputer: Step
+    shelf: _core.Shelf = field(default_factory=_core.Shelf)
 
     @classmethod
     def of(cls, steps: list[Estimator], data: Dataset, scoring: Any, seed: int) -> "Numeric | None":
@@ -163,12 +164,9 @@ class Numeric:
         return cls(cells, y.astype(float), ranks, len(labels), measure, recipe, imputer)
 
     def scorer(self, model: Step, draws: list[Draw], threads: int) -> _core.Scorer:
-        splits = [[(a.view(np.uintp), b.view(np.uintp)) for a, b in draw] for draw in draws]
         # Two copies of a draw's rows, and for each fold its test rows and a few figures a column.
         n_rows = sum(2 * len(d[0][0]) + sum(len(test) + 16 for _, test in d) for d in draws)
         _checks.require_memory("these folds", n_rows, self.cells.shape[1], 8)
-        data, scalers = (
-            (self.cells, self.y, self.ranks),
-            list(map(_scaler_step, self.recipe.scalers)),
-        )
-        return _core.Scorer(data, splits, self.imputer, scalers, model, self.measure, threads)
+        data = self.cells, self.y, self.ranks, self.shelf
+        scalers = list(map(_scaler_step, self.recipe.scalers))
+        return _core.Scorer(data, draws, self.imputer, scalers, model, self.measure, threads)

@@ -67,5 +67,5 @@ mod _core {
     #[pymodule_export]
     use super::cores;
     #[pymodule_export]
-    use super::subsets::{Measure, Scorer};
+    use super::subsets::{Measure, Scorer, Shelf};
 }

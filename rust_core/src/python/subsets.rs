@@ -1,5 +1,6 @@
 use numpy::{
-    PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3, PyReadwriteArray2, PyUntypedArrayMethods,
+    PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3,
+    PyReadwriteArray2, PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
 
@@ -58,6 +59,18 @@ impl Measure {
     }
 }
 
+/// Lets the scorers of one set of data pass their copies of it on.
+#[pyclass(frozen, module = "evobit._core")]
+pub struct Shelf(subsets::Shelf);
+
+#[pymethods]
+impl Shelf {
+    #[new]
+    fn new() -> Self {
+        Self(subsets::Shelf::default())
+    }
+}
+
 type Score = Box<dyn Fn(&[bool], &[usize], &mut [f64], &Crew) -> crate::Result<()> + Send + Sync>;
 
 /// A pipeline that is ready to score subsets on some draws of folds.
@@ -69,21 +82,31 @@ pub struct Scorer {
 
 #[pymethods]
 impl Scorer {
-    /// `data` is the cells, the targets, and each row's place in the order that breaks ties.
+    /// `data` is the cells, the targets, each row's place in the order that breaks ties, and the
+    /// shelf that goes with them.
     #[new]
     fn new(
-        data: (PyReadonlyArray2<f64>, PyReadonlyArray1<f64>, Rows),
-        draws: Vec<Vec<(Rows, Rows)>>,
+        data: (
+            PyReadonlyArray2<f64>,
+            PyReadonlyArray1<f64>,
+            Rows,
+            Bound<Shelf>,
+        ),
+        draws: Vec<Vec<[Bound<PyArray1<isize>>; 2]>>,
         imputer: Step,
         scalers: Vec<Step>,
         model: Step,
         measure: &Measure,
         threads: usize,
     ) -> PyResult<Self> {
+        // To copy these many small arrays is quicker than to borrow them.
+        let copy = |rows: &Bound<PyArray1<isize>>| -> PyResult<_> {
+            Ok(rows.to_vec()?.iter().map(|&row| row as u32).collect())
+        };
         let mut splits = vec![Vec::new(); draws.len()];
         for (splits, draw) in splits.iter_mut().zip(&draws) {
-            for (train, test) in draw {
-                splits.push((row_major(train)?, row_major(test)?));
+            for [train, test] in draw {
+                splits.push((copy(train)?, copy(test)?));
             }
         }
         let job = Job {
@@ -92,6 +115,7 @@ impl Scorer {
                 y: row_major(&data.1)?,
                 ranks: row_major(&data.2)?,
             },
+            shelf: &data.3.get().0,
             draws: splits,
             recipe: recipe(imputer, &scalers)?,
             measure: measure.0,
@@ -130,7 +154,8 @@ impl Scorer {
 
 struct Job<'a> {
     source: Source<'a>,
-    draws: Vec<Vec<Split<'a>>>,
+    shelf: &'a subsets::Shelf,
+    draws: Vec<Vec<Split>>,
     recipe: Recipe,
     measure: subsets::Measure,
     threads: usize,
@@ -139,8 +164,8 @@ struct Job<'a> {
 impl Job<'_> {
     fn start<M: Model + Send + 'static>(&self, py: Python, model: M) -> PyResult<Scorer> {
         let scorer = detached(py, self.threads, |crew| {
-            let (source, recipe) = (&self.source, &self.recipe);
-            subsets::Scorer::new(source, &self.draws, recipe, model, self.measure, crew)
+            let (data, recipe) = ((&self.source, self.shelf), &self.recipe);
+            subsets::Scorer::new(data, &self.draws, recipe, model, self.measure, crew)
         })?;
         Ok(Scorer {
             score: Box::new(move |masks, draw_of, out, crew| {

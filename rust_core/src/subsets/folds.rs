@@ -3,10 +3,10 @@
 use super::recipe::Recipe;
 use super::table::{Column, Source, Table};
 
-/// Training rows and test rows, as the source numbers them.
-pub type Split<'a> = (&'a [usize], &'a [usize]);
+/// Training rows and test rows.
+pub type Split = (Vec<u32>, Vec<u32>);
 
-/// The rows that some splits use, in the order that breaks ties.
+/// The rows that some splits of a source use, in the order that breaks ties.
 pub struct Used {
     pub rows: Vec<usize>,
     /// For each of the source's rows, 1 more than its place in `rows`; or 0.
@@ -16,9 +16,13 @@ pub struct Used {
 impl Used {
     pub fn by(splits: &[Split], source: &Source) -> Self {
         let (mut rows, mut places) = (Vec::new(), vec![0; source.y.len()]);
-        for &row in splits.iter().flat_map(|split| [split.0, split.1]).flatten() {
-            if std::mem::replace(&mut places[row], 1) == 0 {
-                rows.push(row);
+        for &row in splits
+            .iter()
+            .flat_map(|split| [&split.0, &split.1])
+            .flatten()
+        {
+            if std::mem::replace(&mut places[row as usize], 1) == 0 {
+                rows.push(row as usize);
             }
         }
         rows.sort_unstable_by_key(|&row| source.ranks[row]);
@@ -27,8 +31,9 @@ impl Used {
     }
 
     /// The split as the table of these rows numbers them, with the training rows ascending.
-    pub fn renumber(&self, (train, test): Split) -> (Vec<u32>, Vec<u32>) {
-        let places = |rows: &[usize]| Vec::from_iter(rows.iter().map(|&row| self.places[row] - 1));
+    pub fn renumber(&self, (train, test): &Split) -> Split {
+        let places =
+            |rows: &[u32]| Vec::from_iter(rows.iter().map(|&row| self.places[row as usize] - 1));
         let mut train = places(train);
         train.sort_unstable();
         (train, places(test))
@@ -53,12 +58,7 @@ pub struct Fold {
 
 impl Fold {
     /// `n_classes` is 0 in regression.
-    pub fn new(
-        table: &Table,
-        (train, test): (Vec<u32>, Vec<u32>),
-        recipe: &Recipe,
-        n_classes: usize,
-    ) -> Self {
+    pub fn new(table: &Table, (train, test): Split, recipe: &Recipe, n_classes: usize) -> Self {
         let mut fill = recipe.fills(table, &train);
         let dropped = Vec::from_iter(table.gappy.iter().filter(|&&j| fill[j].is_nan()));
         dropped.iter().for_each(|&&j| fill[j] = 0.0);

@@ -10,6 +10,7 @@ mod metrics;
 mod neighbours;
 mod recipe;
 mod scorer;
+mod shelf;
 mod table;
 
 pub use bayes::Bayes;
@@ -19,6 +20,7 @@ pub use metrics::{Measure, Metric};
 pub use neighbours::Neighbours;
 pub use recipe::{Recipe, Scaler, Statistic};
 pub use scorer::Scorer;
+pub use shelf::Shelf;
 pub use table::Source;
 
 use crate::Result;
@@ -44,6 +46,8 @@ pub trait Model: Sync {
     /// What is worked out once a fold, for all columns.
     type Fit: Send + Sync;
     type Scratch: Default;
+    /// Whether a fold can do with its twin's fit.
+    const TWINS_SHARE_FIT: bool = false;
 
     /// `fold` is one of `n_folds` on this table.
     fn fit(&self, table: &Table, fold: &Fold, n_folds: usize, crew: &Crew) -> Result<Self::Fit>;

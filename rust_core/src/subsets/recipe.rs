@@ -26,6 +26,11 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// Whether every fold fills and scales in the same way.
+    pub fn treats_folds_alike(&self, table: &Table) -> bool {
+        self.scalers.is_empty() && table.gappy.is_empty()
+    }
+
     /// For each column, the value of its missing cells; NaN if it is dropped.
     pub fn fills(&self, table: &Table, train: &[u32]) -> Vec<f64> {
         let mut fills = vec![0.0; table.n_columns];

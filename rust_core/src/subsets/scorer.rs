@@ -1,9 +1,9 @@
 //! A model made ready on several draws of folds, and the loop over subsets.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::folds::{Fold, Split, Used};
-use super::{Measure, Model, Recipe, Source, Table, Trial};
+use super::{Measure, Model, Recipe, Shelf, Source, Table, Trial};
 use crate::Result;
 use crate::crew::Crew;
 
@@ -14,9 +14,9 @@ pub struct Scorer<M: Model> {
 }
 
 struct Draw<Fit> {
-    table: Table,
-    folds: Vec<(Fold, Fit)>,
-    /// Whether all folds fill and scale alike.
+    table: Arc<Table>,
+    /// A fold with no fit uses its twin's.
+    folds: Vec<(Fold, Option<Fit>)>,
     alike: bool,
 }
 
@@ -30,7 +30,7 @@ struct Scratch<Inner> {
 
 impl<M: Model> Scorer<M> {
     pub fn new(
-        source: &Source,
+        (source, shelf): (&Source, &Shelf),
         draws: &[Vec<Split>],
         recipe: &Recipe,
         model: M,
@@ -39,21 +39,23 @@ impl<M: Model> Scorer<M> {
     ) -> Result<Self> {
         let n_rows: usize = draws.iter().flatten().map(|s| s.0.len() + s.1.len()).sum();
         let cost = (n_rows * (4 * source.cells.len() / source.y.len() + 100)) as f64;
+        shelf.cut_to(draws.len());
         let tables = Vec::from_iter(draws.iter().map(|_| OnceLock::new()));
         let fit = |&(index, draw): &(usize, usize)| {
             let splits = &draws[draw];
             let (table, used) = tables[draw].get_or_init(|| {
                 let used = Used::by(splits, source);
-                (Table::new(source, &used.rows), used)
+                (shelf.table(draw, source, &used.rows), used)
             });
             let fold = Fold::new(
                 table,
-                used.renumber(splits[index]),
+                used.renumber(&splits[index]),
                 recipe,
                 measure.n_classes,
             );
-            let fit = model.fit(table, &fold, splits.len(), crew)?;
-            Ok((fold, fit))
+            let borrows = M::TWINS_SHARE_FIT && index > 0 && recipe.treats_folds_alike(table);
+            let fit = (!borrows).then(|| model.fit(table, &fold, splits.len(), crew));
+            Ok((fold, fit.transpose()?))
         };
         // Each draw's first fold comes first, so that threads build tables side by side.
         let all = (0..draws.len()).flat_map(|d| (0..draws[d].len()).map(move |index| (index, d)));
@@ -65,7 +67,7 @@ impl<M: Model> Scorer<M> {
         }
         let tables = tables.into_iter().filter_map(OnceLock::into_inner);
         let draws = tables.zip(folds).map(|((table, _), folds)| Draw {
-            alike: recipe.scalers.is_empty() && table.gappy.is_empty(),
+            alike: recipe.treats_folds_alike(&table),
             table,
             folds,
         });
@@ -119,6 +121,7 @@ impl<M: Model> Scorer<M> {
         crew: &Crew,
     ) -> f64 {
         let ((fold, fit), twin) = (&draw.folds[index], if draw.alike { 0 } else { index });
+        let fit = fit.as_ref().or(draw.folds[twin].1.as_ref()).unwrap();
         let mut columns = &scratch.chosen;
         if draw.table.gappy.iter().any(|&j| fold.scale[j] == 0.0) {
             scratch.columns.clone_from(columns);

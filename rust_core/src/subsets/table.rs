@@ -15,7 +15,10 @@ pub struct Source<'a> {
     pub ranks: &'a [usize],
 }
 
+#[derive(Default)]
 pub struct Table {
+    /// As the source numbers them.
+    pub rows: Vec<usize>,
     pub n_rows: usize,
     pub n_columns: usize,
     pub y: Vec<f64>,
@@ -49,13 +52,26 @@ pub fn filled(cell: f64, fill: f64) -> f64 {
     if cell.is_nan() { fill } else { cell }
 }
 
+/// Room for `len` cells, with anything in them.
+fn sized(mut spare: Vec<f64>, len: usize) -> Vec<f64> {
+    if spare.len() < len {
+        drop(spare);
+        return vec![0.0; len];
+    }
+    spare.truncate(len);
+    spare
+}
+
 impl Table {
-    pub fn new(source: &Source, rows: &[usize]) -> Self {
+    /// A table of `rows`, in this one's memory.
+    pub fn refill(self, source: &Source, rows: &[usize]) -> Self {
         let (n_rows, n_columns) = (rows.len(), source.cells.len() / source.y.len());
-        let row = |&row: &usize| &source.cells[row * n_columns..][..n_columns];
-        let by_row = Vec::from_iter(rows.iter().map(row)).concat();
         let stride = n_rows.next_multiple_of(ROW_BLOCK);
-        let mut by_column = vec![0.0; stride * n_columns];
+        let mut by_row = sized(self.by_row, n_rows * n_columns);
+        let mut by_column = sized(self.by_column, stride * n_columns);
+        for (cells, row) in by_row.chunks_exact_mut(n_columns).zip(rows) {
+            cells.copy_from_slice(&source.cells[row * n_columns..][..n_columns]);
+        }
         let mut has_gaps = vec![false; n_columns];
         for first in (0..stride).step_by(ROW_BLOCK) {
             let block: [_; ROW_BLOCK] =
@@ -67,6 +83,7 @@ impl Table {
             }
         }
         Self {
+            rows: rows.to_vec(),
             n_rows,
             n_columns,
             y: rows.iter().map(|&row| source.y[row]).collect(),

@@ -191,6 +191,7 @@ impl Neighbours {
 impl Model for Neighbours {
     type Fit = Extent;
     type Scratch = Scratch;
+    const TWINS_SHARE_FIT: bool = true; // any centre serves the screen
 
     fn fit(&self, table: &Table, fold: &Fold, _: usize, _: &Crew) -> Result<Extent> {
         let rows = Vec::from_iter(0..table.n_rows as u32);
@@ -249,7 +250,7 @@ mod tests {
             Vec::from_iter((0..n_rows).map(f64::from)),
             Vec::from_iter(0..150),
         );
-        let table = &Table::new(
+        let table = &Table::default().refill(
             &Source {
                 cells: &x,
                 y: &y,

@@ -132,7 +132,7 @@ impl Screen {
 
     #[inline(always)]
     fn round_rows(&mut self, trial: &Trial, longest: f64) {
-        let (table, fold) = (trial.table, trial.fold);
+        let (table, fold) = (trial.table, trial.twin);
         let n_rows = table.n_rows.next_multiple_of(ROW_BLOCK);
         self.n_pairs = trial.columns.len().div_ceil(2);
         // The last step allows for halving the norms.
