@@ -10,7 +10,7 @@ use super::{Fold, Metric, Model, Table, Trial, vectorised};
 use crate::Result;
 use crate::crew::Crew;
 use exact::Exact;
-use screen::{Portable, QUERIES, SKIP, Screen, Simd};
+use screen::{Lanes, Portable, QUERIES, SKIP, Screen, Simd};
 
 /// Squared distances, and votes, that differ by less than this share are equal.
 const TIE: f64 = 1e-12;
@@ -60,13 +60,19 @@ impl Neighbours {
                 for (test, out) in fold.test.chunks(QUERIES).zip(out.chunks_mut(QUERIES)) {
                     trial.crew.check().ok()?;
                     let bounds = scratch.screen.measure(simd, test, self.k);
-                    let mut limits = [SKIP; QUERIES];
+                    let mut limits = bounds.map(|bound| scratch.screen.widen(bound));
+                    limits[test.len()..].fill(SKIP);
                     for (lane, &row) in test.iter().enumerate() {
                         if bounds[lane] == 0 && self.find_copies(trial, row, lane, scratch) {
-                            out[lane] = self.vote(trial, scratch);
-                        } else {
-                            limits[lane] = scratch.screen.widen(bounds[lane]);
+                            (out[lane], limits[lane]) = (self.vote(trial, scratch), SKIP);
                         }
+                    }
+                    scratch.screen.shortlist(simd, &limits);
+                    if self.goes_by_majority(trial) {
+                        self.call_landslides(trial, test, &scratch.screen, &mut limits, out);
+                    }
+                    if limits == [SKIP; QUERIES] {
+                        continue;
                     }
                     scratch
                         .screen
@@ -83,6 +89,34 @@ impl Neighbours {
                 Some(())
             },
         )
+    }
+
+    fn goes_by_majority(&self, trial: &Trial) -> bool {
+        !self.by_distance && trial.measure.n_classes > 0 && trial.measure.metric != Metric::RocAuc
+    }
+
+    /// Answers, and then skips, the queries where one class has a majority whichever of the
+    /// candidates are the neighbours. A query's own class is only the first guess at that one.
+    #[inline(always)]
+    fn call_landslides(
+        &self,
+        trial: &Trial,
+        test: &[u32],
+        screen: &Screen,
+        limits: &mut Lanes,
+        out: &mut [f64],
+    ) {
+        let class_of = |row: u32| trial.table.y[row as usize] as i32;
+        let guesses = std::array::from_fn(|lane| test.get(lane).map_or(0, |&row| class_of(row)));
+        let class_at = |place| class_of(trial.fold.train[place as usize]);
+        let [all, alike] = screen.count(limits, &guesses, class_at);
+        let (minority, is_binary) = ((self.k as i32 - 1) / 2, trial.measure.n_classes == 2);
+        for (lane, out) in out.iter_mut().enumerate().take(QUERIES) {
+            let wins = all[lane] - alike[lane] <= minority;
+            if (limits[lane] != SKIP) & (wins | is_binary & (alike[lane] <= minority)) {
+                (*out, limits[lane]) = (f64::from(guesses[lane] ^ i32::from(!wins)), SKIP);
+            }
+        }
     }
 
     /// A row with `k` exact copies needs no search, which matters where thousands of rows tie.
@@ -153,7 +187,7 @@ impl Neighbours {
     fn vote(&self, trial: &Trial, scratch: &mut Scratch) -> f64 {
         let (measure, y) = (trial.measure, &trial.table.y);
         let Scratch { nearest, votes, .. } = scratch;
-        if measure.n_classes == 2 && !self.by_distance && measure.metric != Metric::RocAuc {
+        if measure.n_classes == 2 && self.goes_by_majority(trial) {
             let second: f64 = nearest.iter().map(|near| y[near.1 as usize]).sum();
             return f64::from(2.0 * second > self.k as f64);
         }

@@ -15,7 +15,7 @@ const REACH: f64 = 21_000.0;
 /// Training rows whose sums are kept in registers together.
 const ROWS: usize = 4;
 
-type Lanes = [i32; QUERIES];
+pub type Lanes = [i32; QUERIES];
 
 /// The two operations that compilers do not vectorise on their own.
 pub trait Simd: Copy {
@@ -108,7 +108,8 @@ pub struct Screen {
     /// For each training row and query: half their squared distance, less half the query's norm.
     scores: Vec<Line>,
     minima: Vec<Line>,
-    hits: Vec<(u32, u32)>,
+    hits: Vec<u32>,
+    n_hits: usize,
 }
 
 impl Screen {
@@ -250,29 +251,57 @@ impl Screen {
         (0..self.scores.len()).filter(move |&place| self.scores[place].0[lane] <= at_zero)
     }
 
-    /// Lists for each query the `(distance, place)` of the training rows within its limit, in
-    /// order. A limit of `SKIP` lists none.
+    /// `limits` on distances, as scores that a row must be below.
     #[inline(always)]
-    pub fn gather<S: Simd>(
-        &mut self,
-        simd: S,
-        limits: &Lanes,
-        lists: &mut [Vec<(i32, u32)>; QUERIES],
-    ) {
-        let limits = std::array::from_fn(|lane| ((limits[lane] - self.query_norms[lane]) >> 1) + 1);
-        self.hits.resize(self.scores.len(), (0, 0));
-        let (hits, mut count) = (&mut self.hits[..], 0);
+    fn bars(&self, limits: &Lanes) -> Lanes {
+        std::array::from_fn(|lane| ((limits[lane] - self.query_norms[lane]) >> 1) + 1)
+    }
+
+    /// Keeps the training rows that are within some query's limit. None is within `SKIP`.
+    #[inline(always)]
+    pub fn shortlist<S: Simd>(&mut self, simd: S, limits: &Lanes) {
+        self.hits.resize(self.scores.len(), 0);
+        let (bars, hits, mut count) = (self.bars(limits), &mut self.hits[..], 0);
         for (place, scores) in self.scores.iter().enumerate() {
-            let within = simd.below(&scores.0, &limits);
-            hits[count] = (place as u32, within);
-            count += usize::from(within != 0);
+            hits[count] = place as u32;
+            count += usize::from(simd.below(&scores.0, &bars) != 0);
         }
+        self.n_hits = count;
+    }
+
+    /// For each query, the shortlisted rows within its limit: all, and those of its class.
+    #[inline(always)]
+    pub fn count(
+        &self,
+        limits: &Lanes,
+        classes: &Lanes,
+        class_at: impl Fn(u32) -> i32,
+    ) -> [Lanes; 2] {
+        let (bars, mut all, mut alike) = (self.bars(limits), [0; QUERIES], [0; QUERIES]);
+        for &place in &self.hits[..self.n_hits] {
+            let (scores, class) = (self.scores[place as usize].0, class_at(place));
+            for lane in 0..QUERIES {
+                let within = scores[lane] < bars[lane];
+                all[lane] += i32::from(within);
+                alike[lane] += i32::from(within & (classes[lane] == class));
+            }
+        }
+        [all, alike]
+    }
+
+    /// Lists for each query the `(distance, place)` of the shortlisted rows within its limit, in
+    /// order.
+    #[inline(always)]
+    pub fn gather<S: Simd>(&self, simd: S, limits: &Lanes, lists: &mut [Vec<(i32, u32)>; QUERIES]) {
+        let bars = self.bars(limits);
         lists.iter_mut().for_each(Vec::clear);
-        for &(place, mut within) in &self.hits[..count] {
+        for &place in &self.hits[..self.n_hits] {
+            let scores = &self.scores[place as usize];
+            let mut within = simd.below(&scores.0, &bars);
             while within != 0 {
                 let bit = within.trailing_zeros() as usize;
                 let lane = bit / 4 + bit % 4 / 2 * 8;
-                lists[lane].push((self.distance(&self.scores[place as usize], lane), place));
+                lists[lane].push((self.distance(scores, lane), place));
                 within &= within - 1;
             }
         }
