@@ -1,15 +1,15 @@
 """What each feature says of the target on its own."""
 
-import warnings
 from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from scipy.sparse import issparse
+from scipy.special import fdtri
 from sklearn.base import is_classifier
-from sklearn.feature_selection import f_oneway, f_regression
 
-from evobit._types import Floats, Indices, Mask
+from evobit._types import Array, Floats, Indices, Mask, Table
 from evobit.selection.evaluator import SubsetEvaluator
 from evobit.selection.space import Space
 
@@ -29,18 +29,12 @@ def f_test(evaluator: SubsetEvaluator, space: Space, rows: Indices, rng: Generat
     table, numeric = evaluator.data.numbers(rows)
     merit, related = np.zeros(len(numeric)), np.ones(len(numeric), bool)
     if numeric.any() and y.ndim == 1:
-        # Constant columns warn; a target that cannot be used is for the estimator to refuse.
-        with warnings.catch_warnings(), suppress(ValueError, TypeError):
-            warnings.simplefilter("ignore")
-            if isinstance(table, np.ndarray):
-                table -= table[0]  # an offset would cost digits
-            if is_classifier(evaluator.estimator):
-                statistic, p = f_oneway(*(table[np.flatnonzero(y == k)] for k in np.unique(y)))
-            else:
-                statistic, p = f_regression(table, y)
+        # Perfect columns divide by 0; a target that cannot be used is for the estimator to refuse.
+        with np.errstate(all="ignore"), suppress(ValueError, TypeError):
+            statistic, bar = _statistics(table, y, is_classifier(evaluator.estimator))
             merit[numeric], related[numeric] = (
-                np.nan_to_num(statistic, posinf=1e300),
-                p < _SIGNIFICANT,
+                np.fmax(statistic, 0).clip(max=1e300),
+                statistic > bar,
             )
             if not numeric.all():
                 merit[~numeric] = np.median(merit[numeric])
@@ -50,3 +44,30 @@ def f_test(evaluator: SubsetEvaluator, space: Space, rows: Indices, rng: Generat
     shuffled = rng.permutation(space.n_units)  # equal merits fall at random
     places[shuffled[np.argsort(-by_unit[shuffled], kind="stable")]] = np.arange(space.n_units)
     return FTest(places, space.genome("X", related))
+
+
+def _statistics(table: Table, y: Array, classify: bool) -> tuple[Floats, float]:
+    """Each column's F, and the F that is significant. This overwrites a dense `table`.
+
+    scikit-learn's rounding can make the F of a perfect column negative, and so rank it last.
+    """
+    if issparse(table):
+        squares = _sums(table.multiply(table))
+    else:
+        table -= table[0]  # an offset would cost digits
+        squares = np.einsum("ij,ij->j", table, table)
+    baseline = _sums(table) ** 2 / len(y)
+    if classify:
+        classes = [np.flatnonzero(y == label) for label in np.unique(y)]
+        explained = sum(_sums(table[rows]) ** 2 / len(rows) for rows in classes) - baseline
+        used = len(classes) - 1
+    else:
+        centred = y.astype(float) - y.astype(float).mean()
+        explained, used = (centred @ table) ** 2 / (centred @ centred), 1
+    total, spare = squares - baseline, len(y) - 1 - used
+    statistic = explained / used / (np.maximum(total - explained, 0) / spare)
+    return np.where(total > 1e-12 * squares, statistic, 0), fdtri(used, spare, 1 - _SIGNIFICANT)
+
+
+def _sums(table: Table) -> Floats:
+    return np.ravel(table.sum(axis=0))
