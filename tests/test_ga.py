@@ -48,6 +48,15 @@ def test_the_elite_equals_the_reference(scores, elitism, g):
     )
 
 
+@pytest.mark.parametrize("n_bits", [0, 1, 224, 225, 1000])
+@pytest.mark.parametrize("order", "CF")
+def test_sizes_count_the_bits(n_bits, order):
+    genomes = np.array(
+        np.random.default_rng(0).random((3, n_bits)) < [[0], [0.5], [1]], order=order
+    )
+    assert np.array_equal(operators.sizes(genomes), genomes.sum(axis=1))
+
+
 def test_equal_scores_all_reach_their_mean():
     assert operators.elite_size(np.full(3, 0.1), 1.0, 1.0) == 3
 

@@ -1,3 +1,4 @@
+import pickle
 import weakref
 
 import numpy as np
@@ -186,6 +187,17 @@ def test_tied_neighbours_follow_the_reference(model, steps):
     )
 
 
+@pytest.mark.parametrize("k", [1, 2, 5, 6, 21])
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("digits", [0, 9])
+def test_clear_and_narrow_majorities_follow_the_reference(k, n_classes, digits):
+    model, options = KNeighborsClassifier(k), {"cv": 2, "scoring": "f1_macro", "random_state": 1}
+    X, y = table(model, n_rows=90, n_classes=n_classes)
+    job = model, X.round(digits), y
+    expected = reference.subset_score(*job, masks_for(X), **options)
+    assert_close(SubsetEvaluator(*job, **options).score(masks_for(X)), expected, model)
+
+
 def test_ties_carry_no_bias_from_a_sorted_file():
     y = np.arange(400) >= 100
     scores = [
@@ -345,3 +357,24 @@ def test_a_failed_fit_keeps_no_copy_of_the_data():
     evaluator = SubsetEvaluator(Failing(), X, y)
     assert np.isnan(evaluator.score(masks_for(X))).all()
     assert [rows() for rows in seen] == [None] * 3
+
+
+def test_an_interrupted_batch_leaves_no_false_scores():
+    def scoring(*_):
+        if not calls:
+            calls.append(1)
+            raise KeyboardInterrupt
+        return 0.5
+
+    calls, (X, y) = [], table(GaussianNB())
+    evaluator = SubsetEvaluator(GaussianNB(), X, y, scoring=scoring)
+    with pytest.raises(KeyboardInterrupt):
+        evaluator.score(masks_for(X))
+    assert (evaluator.score(masks_for(X)) == 0.5).all()
+
+
+def test_an_evaluator_of_a_python_estimator_can_be_pickled():
+    X, y = table(GaussianNB())
+    evaluator = SubsetEvaluator(DecisionTreeClassifier(), X, y)
+    scores = evaluator.score(masks_for(X))
+    assert np.array_equal(pickle.loads(pickle.dumps(evaluator)).score(masks_for(X)), scores)

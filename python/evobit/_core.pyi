@@ -1,14 +1,27 @@
-from typing import Self, final
+from typing import Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evobit._types import Bits, Floats, Indices, Mask
 
-__all__ = ["Automata", "Measure", "Scorer", "Shelf", "backends", "cores", "draw_fair"]
+__all__ = [
+    "Automata",
+    "Measure",
+    "Memo",
+    "Scorer",
+    "Shelf",
+    "backends",
+    "cores",
+    "count_ones",
+    "draw_fair",
+]
+
+_Unsigned: TypeAlias = NDArray[np.uintp]
 
 def backends() -> list[str]: ...
 def cores() -> int: ...
+def count_ones(rows: Bits, out: Indices) -> None: ...
 def draw_fair(seed: int, first: int, out: Bits) -> None: ...
 
 @final
@@ -31,6 +44,13 @@ class Measure:
     def of(self, truth: Floats, classes: list[int], outputs: Floats) -> list[float]: ...
 
 @final
+class Memo:
+    def __new__(cls, width: int) -> Self: ...
+    def look_up(self, masks: Mask, draw_of: _Unsigned) -> tuple[_Unsigned, Indices]: ...
+    def learn(self, slots: _Unsigned, scores: Floats) -> None: ...
+    def recall(self, slots: _Unsigned, out: Floats) -> None: ...
+
+@final
 class Shelf:
     def __new__(cls) -> Self: ...
 
@@ -38,7 +58,7 @@ class Shelf:
 class Scorer:
     def __new__(
         cls,
-        data: tuple[Floats, Floats, NDArray[np.uintp], Shelf],
+        data: tuple[Floats, Floats, _Unsigned, Shelf],
         draws: list[list[tuple[Indices, Indices]]],
         imputer: tuple[str, float, float],
         scalers: list[tuple[str, float, float]],
@@ -46,4 +66,4 @@ class Scorer:
         measure: Measure,
         threads: int,
     ) -> Self: ...
-    def score(self, masks: Mask, draw_of: NDArray[np.uintp], out: Floats) -> None: ...
+    def score(self, masks: Mask, draw_of: _Unsigned, out: Floats) -> None: ...

@@ -25,12 +25,14 @@ class Record(NamedTuple):
     @classmethod
     def of(cls, generation: int, population: Mask, fitness: Floats, best: int) -> "Record":
         scored = fitness[np.isfinite(fitness)]
-        figures = (scored.max(), scored.mean(), scored.min()) if scored.size else (np.nan,) * 3
+        figures = (np.nan,) * 3
+        if scored.size:
+            figures = scored[scored.argmax()], scored.sum() / scored.size, scored[scored.argmin()]
         n, n_bits = population.shape
         ones = tally(population)
-        diversity = 2 * (ones @ (n - ones)) / max(1, n * (n - 1) * n_bits)
+        diversity = 2 * int(ones.dot(n - ones)) / max(1, n * (n - 1) * n_bits)
         top, mean, worst = map(float, figures)
-        return cls(generation, top, mean, worst, int(population[best].sum()), float(diversity))
+        return cls(generation, top, mean, worst, int(np.count_nonzero(population[best])), diversity)
 
 
 class History(Sequence[Record]):

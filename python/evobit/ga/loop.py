@@ -114,9 +114,7 @@ def _step(
     turn = Turn(state.seed, state.generation, dict(state.memory), deadline)
     population = _populate(problem, strategy, state, initial)
     fitness = problem.score(population, turn)
-    # Only the leaders are ranked, since that counts the bits of every genome that it is given.
-    [tied] = np.nonzero(~(fitness < fitness.max()))
-    best = tied[problem.rank(population[tied], fitness[tied])[0] if len(tied) > 1 else 0]
+    best = problem.rank(population, fitness)[0]
     record = Record.of(state.generation + 1, population, fitness, best)
     return State(state.seed, population, fitness, turn.memory, state.history.extended(record))
 

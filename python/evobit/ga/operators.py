@@ -8,6 +8,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
+from evobit import _core
 from evobit._types import Array, Floats, Indices, Mask
 
 
@@ -18,7 +19,8 @@ def share_of(count: int, share: float) -> int:
 
 def sizes(genomes: Mask) -> Indices:
     """The bits that are set in each genome: on long ones, far faster than `sum`."""
-    counts: Indices = np.add.reduce(np.bitwise_count(_words(genomes)), axis=1, dtype=np.intp)
+    counts = np.zeros(len(genomes), np.intp)
+    _core.count_ones(np.ascontiguousarray(genomes, bool).view(np.uint8), counts)
     return counts
 
 
@@ -57,7 +59,8 @@ def vote_apart(voters: Mask, count: int, h: float, rng: Generator) -> tuple[Mask
 
 def tournaments(pool: int, count: int, rng: Generator) -> Indices:
     """Pairs of parents, each the better of two drawn from the best `pool`."""
-    pairs: Indices = rng.integers(pool, size=(2, 2, count)).min(axis=0)
+    drawn = rng.integers(pool, size=(2, 2, count))
+    pairs: Indices = np.minimum(drawn[0], drawn[1])
     return pairs
 
 
@@ -68,12 +71,13 @@ def cross(mothers: Mask, fathers: Mask, rate: float, rng: Generator) -> Mask:
     return mothers ^ ((mothers ^ fathers) & (np.arange(n_bits) >= points[:, None]))
 
 
-def mix(mothers: Mask, fathers: Mask, crossed: Mask, rng: Generator) -> Mask:
-    """Uniform crossover in the rows `crossed`, and a copy of the mother in the others."""
+def mix(mothers: Mask, fathers: Mask, rng: Generator) -> Mask:
+    """Uniform crossover."""
     words = rng.integers(2**32, size=-(-mothers.size // 32), dtype=np.uint32).view(np.uint8)
     coins = np.unpackbits(words, count=mothers.size, bitorder="little").reshape(mothers.shape)
-    coins[~crossed] = 0
-    children: Mask = mothers ^ ((mothers ^ fathers) & coins.view(bool))
+    children: Mask = mothers ^ fathers
+    children &= coins.view(bool)
+    children ^= mothers
     return children
 
 
@@ -110,12 +114,8 @@ def spaced(ranked: Mask, niche: int, count: int) -> list[int]:
 
 def keys(genomes: Mask) -> list[bytes]:
     """Something hashable for each genome."""
-    return row_bytes(np.packbits(genomes, axis=1))
-
-
-def row_bytes(table: Array) -> list[bytes]:
-    whole_rows = np.ascontiguousarray(table).view(f"V{table.shape[1] * table.itemsize}")
-    rows: list[bytes] = whole_rows.ravel().tolist()
+    packed = np.ascontiguousarray(np.packbits(genomes, axis=1))
+    rows: list[bytes] = packed.view(f"V{packed.shape[1]}").ravel().tolist()
     return rows
 
 

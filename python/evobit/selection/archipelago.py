@@ -23,6 +23,7 @@ class Archipelago:
         self._voted = firsts[:, None] + n_elite + np.arange(self._size // 10)
         self._children = np.delete(np.arange(population_size), self._elites.ravel())
         self._homes = self.island_of[self._children]
+        self._best_at_home = firsts[self._homes]
         self._ranked: tuple[Floats | None, Indices] = None, firsts
         # Half of what a mutation adds follows the filter's ranking.
         appeal = 1 / (places + 3)
@@ -52,8 +53,8 @@ class Archipelago:
     def breed(self, population: Mask, fitness: Floats, rate: float, rng: Generator) -> Mask:
         bred, count = population.take(self._order(population, fitness), axis=0), len(self._homes)
         places = operators.tournaments(self._size // 2, count, rng)
-        mothers, fathers = bred.take(self._elites[self._homes, 0] + places, axis=0)
-        children = operators.mix(mothers, fathers, np.ones(count, bool), rng)
+        mothers, fathers = bred.take(self._best_at_home + places, axis=0)
+        children = operators.mix(mothers, fathers, rng)
         bred[self._children] = self._exchange(children, rate, rng)
         voters = bred.take(self._elites, axis=0)
         voted, exist = operators.vote_apart(voters, self._voted.shape[1], 1.0, rng)

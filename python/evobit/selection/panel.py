@@ -8,7 +8,6 @@ import numpy as np
 from evobit import _core
 from evobit._parallel import Shared, fan_out, processes, threads
 from evobit._types import Estimator, Floats, Indices, Mask
-from evobit.ga.operators import row_bytes
 from evobit.selection import native
 from evobit.selection.dataset import Dataset
 from evobit.selection.elm import ELMClassifier, ELMRegressor
@@ -52,10 +51,13 @@ class Panel:
         self.scoring, self.draws = scoring, draws
         self.n_folds = np.array([len(draw) for draw in draws])
         self.width = max(map(len, draws))
-        self._known: dict[bytes, bytes] = {}
+        self._memo = _core.Memo(self.width)
         self._fast = scoring.fast_scorer(draws)
         if not self._fast:
             self._python  # noqa: B018 (a misspelt scorer is refused at once)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Panel, (self.scoring, self.draws)
 
     @cached_property
     def _python(self) -> PythonScorer:
@@ -64,14 +66,12 @@ class Panel:
 
     def fold_scores(self, masks: Mask, draw_of: Indices) -> Floats:
         """A row for each mask, padded with 0s if its draw has fewer folds than another."""
-        packed = np.concatenate([np.packbits(masks, axis=1), draw_of[:, None].view(np.uint8)], 1)
-        names, known = row_bytes(packed), self._known
-        if new := {name: row for row, name in enumerate(names) if name not in known}:
-            rows = np.fromiter(new.values(), np.intp, len(new))
-            scores = self._compute(masks.take(rows, axis=0), draw_of[rows])
-            known.update(zip(new, row_bytes(scores), strict=True))
-        joined = bytearray().join(map(known.__getitem__, names))
-        return np.frombuffer(joined).reshape(-1, self.width)
+        slots, new = self._memo.look_up(np.ascontiguousarray(masks), draw_of.view(np.uintp))
+        if len(new):
+            self._memo.learn(slots[new], self._compute(masks.take(new, axis=0), draw_of[new]))
+        scores = np.empty((len(masks), self.width))
+        self._memo.recall(slots, scores)
+        return scores
 
     def sklearn_score(self, mask: Mask) -> float:
         """One subset's score on the first draw from scikit-learn itself, whatever the backend."""
@@ -84,8 +84,7 @@ class Panel:
         scores, left = np.zeros((len(masks), self.width)), np.arange(len(masks))
         if self._fast:
             self._fast.score(masks, draw_of.view(np.uintp), scores)
-            declined = np.isnan(scores)
-            left = left[declined.any(axis=1)] if declined.any() else left[:0]
+            left = left[np.isnan(scores).any(axis=1)] if np.isnan(scores.min()) else left[:0]
             self.scoring.n_deferred += len(left)
         if len(left):
             for row, result in zip(left, self._attempt(masks[left], draw_of[left]), strict=True):

@@ -40,6 +40,8 @@ class Space:
         self.barred = ~(self.genome("X", ~constant) | self.forced)
         self.barred[np.flatnonzero(self.barred)[: max(0, low - int((~self.barred).sum()))]] = False
         self.low, self.high = max(low, int(self.forced.sum())), min(high, int((~self.barred).sum()))
+        self._handicap = np.where(self.forced, -np.inf, np.where(self.barred, np.inf, 0))
+        self._has_fixed_units = self._handicap.any()
 
     def _units(self, groups: Any) -> Indices:
         unit_of = np.arange(self._n_columns)
@@ -92,24 +94,25 @@ class Space:
         """For each size, the allowed subset of greatest `merit`: one ranking, or a random one
         for each size.
         """
-        cost, sizes = -merit, sizes.clip(self.low, self.high)
-        cost[..., self.forced], cost[..., self.barred] = -np.inf, np.inf
-        if cost.ndim == 1:
-            return np.less(cost.argsort(kind="stable").argsort(), sizes[:, None])
-        subsets = np.zeros(cost.shape, bool)
-        for subset, costs, size in zip(subsets, cost, sizes.tolist(), strict=True):
-            subset[costs.argpartition(size - 1)[:size]] = True
+        sizes = np.minimum(np.maximum(sizes, self.low), self.high)
+        if merit.ndim == 1:
+            places = np.empty(self.n_units, np.intp)
+            places[(self._handicap - merit).argsort(kind="stable")] = np.arange(self.n_units)
+            return np.less(places, sizes[:, None])
+        subsets = np.zeros(merit.shape, bool)
+        for subset, own, size in zip(subsets, merit, sizes.tolist(), strict=True):
+            subset[(self._handicap - own).argpartition(size - 1)[:size]] = True
         return subsets
 
     def repair(self, genomes: Mask, rng: Generator) -> Mask:
         """Drop or add at random until each genome is allowed."""
-        genomes = genomes | self.forced
-        genomes[:, self.barred] = False
+        if self._has_fixed_units:
+            genomes = (genomes | self.forced) & ~self.barred
         sizes = operators.sizes(genomes)
-        if (wrong := (sizes < self.low) | (sizes > self.high)).any():
-            genomes[wrong] = self.top(
-                genomes[wrong] + rng.random(genomes[wrong].shape), sizes[wrong]
-            )
+        [wrong] = ((sizes < self.low) | (sizes > self.high)).nonzero()
+        if len(wrong):
+            merit, genomes = genomes[wrong] + rng.random((len(wrong), self.n_units)), genomes.copy()
+            genomes[wrong] = self.top(merit, sizes[wrong])
         return genomes
 
     def spread_sizes(self, count: int, rng: Generator) -> Indices:

@@ -3,13 +3,17 @@
 //! `evobit` checks users' input before it gets here, and allocates the results.
 
 mod ca;
+mod memo;
 mod subsets;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 
 use numpy::ndarray::Dimension;
-use numpy::{Element, PyReadonlyArray, PyReadwriteArray, PyUntypedArrayMethods};
+use numpy::{
+    Element, PyReadonlyArray, PyReadonlyArray2, PyReadwriteArray, PyReadwriteArray1,
+    PyUntypedArrayMethods,
+};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -60,12 +64,26 @@ fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
+/// The bytes that are not 0 in each row.
+#[pyfunction]
+fn count_ones(rows: PyReadonlyArray2<u8>, mut out: PyReadwriteArray1<isize>) -> PyResult<()> {
+    // Sums of bytes vectorise best, and 224 of them cannot overflow one.
+    let in_piece = |piece: &[u8]| piece.iter().map(|&bit| u8::from(bit != 0)).sum::<u8>() as isize;
+    let rows = row_major(&rows)?.chunks(rows.shape()[1].max(1));
+    for (count, row) in row_major_mut(&mut out)?.iter_mut().zip(rows) {
+        *count = row.chunks(224).map(in_piece).sum();
+    }
+    Ok(())
+}
+
 #[pymodule]
 mod _core {
     #[pymodule_export]
     use super::ca::{Automata, backends, draw_fair};
     #[pymodule_export]
-    use super::cores;
+    use super::memo::Memo;
     #[pymodule_export]
     use super::subsets::{Measure, Scorer, Shelf};
+    #[pymodule_export]
+    use super::{cores, count_ones};
 }

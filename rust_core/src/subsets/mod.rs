@@ -6,6 +6,7 @@
 mod bayes;
 mod folds;
 mod linear;
+mod memo;
 mod metrics;
 mod neighbours;
 mod recipe;
@@ -16,6 +17,7 @@ mod table;
 pub use bayes::Bayes;
 pub use folds::Split;
 pub use linear::Linear;
+pub use memo::Memo;
 pub use metrics::{Measure, Metric};
 pub use neighbours::Neighbours;
 pub use recipe::{Recipe, Scaler, Statistic};
