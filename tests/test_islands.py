@@ -1,5 +1,7 @@
 """The default strategy's islands: bred together, and scored together on folds of their own."""
 
+import threading
+
 import numpy as np
 import pytest
 from sklearn.linear_model import RidgeClassifier
@@ -10,7 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from evobit import ELMClassifier, SubsetEvaluator
+from evobit import ELMClassifier, GeneticSelector, SubsetEvaluator
+from evobit.selection import Auto
 from evobit.selection.archipelago import Archipelago
 from evobit.selection.panel import Panel
 from evobit.selection.space import Space
@@ -71,3 +74,41 @@ def test_mutation_adds_about_as_many_as_it_drops(size):
     children, expected = bred[700:], 0.1 * min(size, 1000 - size)
     assert (parent & ~children).sum(axis=1).mean() == pytest.approx(expected, rel=0.1)
     assert (children & ~parent).sum(axis=1).mean() == pytest.approx(expected, rel=0.25)
+
+
+@pytest.mark.parametrize("n_rows", [20, 400])
+def test_an_errand_runs_once_on_the_calling_thread(n_rows):
+    X, y, callers = np.random.default_rng(0).random((n_rows, 30)), np.arange(n_rows) % 2, []
+    evaluator = SubsetEvaluator(KNeighborsClassifier(), X, y, n_jobs=2)
+    evaluator.panel.scoring.errand = lambda: callers.append(threading.current_thread())
+    evaluator.score(np.eye(30)[:15])
+    evaluator.score(np.eye(30)[15:])
+    assert callers == [threading.current_thread()]
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, ZeroDivisionError])
+def test_what_breeding_raises_while_folds_are_made_ready_reaches_the_caller(error):
+    class Failing(Auto):
+        def breed(self, *arguments):
+            if len(states) == 3:
+                raise error
+            return super().breed(*arguments)
+
+    X, y, states = np.random.default_rng(0).random((200, 30)), np.arange(200) % 2, []
+    options = {"strategy": Failing(), "callbacks": states.append, "n_jobs": 2, "random_state": 0}
+    selector = GeneticSelector(KNeighborsClassifier(), **options)
+    with pytest.raises(error):
+        selector.fit(X, y)
+    assert hasattr(selector, "support_") == (error is KeyboardInterrupt)
+
+
+@pytest.mark.parametrize("max_rows", [60, 2000])
+def test_getting_ahead_on_two_threads_changes_nothing(max_rows):
+    X = np.random.default_rng(0).random((200, 30))
+    options = {"strategy": Auto(max_rows=max_rows), "n_generations": 8, "random_state": 0}
+    one, two = (
+        GeneticSelector(KNeighborsClassifier(), n_jobs=n, **options).fit(X, X[:, 0] > X[:, 1])
+        for n in (1, 2)
+    )
+    assert (one.history_, one.n_scored_) == (two.history_, two.n_scored_)
+    assert np.array_equal(one.ranking_, two.ranking_)

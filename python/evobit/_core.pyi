@@ -3,7 +3,7 @@ from typing import Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-from evobit._types import Bits, Floats, Indices, Mask
+from evobit._types import Bits, Errand, Floats, Indices, Mask
 
 __all__ = [
     "Automata",
@@ -64,6 +64,12 @@ class Scorer:
         scalers: list[tuple[str, float, float]],
         model: tuple[str, float, float],
         measure: Measure,
-        threads: int,
+        crew: tuple[int, Errand],
     ) -> Self: ...
-    def score(self, masks: Mask, draw_of: _Unsigned, out: Floats) -> None: ...
+    def score(
+        self,
+        masks: Mask,
+        draw_of: _Unsigned,
+        out: Floats,
+        errand: Errand,
+    ) -> None: ...

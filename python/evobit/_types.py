@@ -1,5 +1,6 @@
 """Names for the types that recur."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,3 +17,5 @@ Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 Estimator: TypeAlias = Any
 Table: TypeAlias = Any
 """An array, a sparse matrix or a DataFrame."""
+Errand: TypeAlias = Callable[[], object] | None
+"""A cached call whose result is wanted soon. The core makes it while its other threads work."""

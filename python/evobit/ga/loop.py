@@ -112,7 +112,7 @@ def _step(
     problem: Problem, strategy: Strategy, state: State, initial: Mask | None, deadline: float
 ) -> State:
     turn = Turn(state.seed, state.generation, dict(state.memory), deadline)
-    population = _populate(problem, strategy, state, initial)
+    population = problem.prepare(turn, lambda: _populate(problem, strategy, state, initial))
     fitness = problem.score(population, turn)
     best = problem.rank(population, fitness)[0]
     record = Record.of(state.generation + 1, population, fitness, best)

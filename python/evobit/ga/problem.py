@@ -3,7 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -82,6 +82,10 @@ class Problem(ABC):
     @abstractmethod
     def score(self, population: Mask, turn: Turn) -> Floats:
         """Higher is better; `-inf` for a genome that cannot be scored."""
+
+    def prepare(self, turn: Turn, breed: Callable[[], Mask]) -> Mask:
+        """The turn's population, from one call of `breed`. Other threads may set up meanwhile."""
+        return breed()
 
     def sample(self, count: int, rng: np.random.Generator) -> Mask:
         return rng.random((count, self.n_bits)) < 0.5

@@ -2,13 +2,15 @@
 
 import copy
 import warnings
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 from itertools import compress
 
 import numpy as np
 
 from evobit import ga
 from evobit._random import stream
-from evobit._types import Floats, Indices, Mask
+from evobit._types import Errand, Floats, Indices, Mask
 from evobit.selection.archipelago import Archipelago
 from evobit.selection.auto import Auto
 from evobit.selection.evaluator import SubsetEvaluator
@@ -43,25 +45,35 @@ class AutoProblem(SubsetProblem):
         self.islands = Archipelago(space, places, strategy.population_size)
         self._related = np.mean([test.related for test in tests], axis=0) > 0.5
         self._current: dict[int, Panel] = {}
+        if draws:
+            deal = partial(draws.deal, self._bags, count=strategy.max_rows, method=strategy.rows)
+            self._deal = lru_cache(1)(deal)
+
+    def prepare(self, turn: ga.Turn, breed: Callable[[], Mask]) -> Mask:
+        bred = cache(breed)
+        if self._draws:
+            self._panel_of(turn.generation, meanwhile=bred)
+        return bred()
 
     def score(self, population: Mask, turn: ga.Turn) -> Floats:
         if self._draws:
-            panel = self._panel_of(turn.generation // GENERATIONS_PER_DRAW, self._draws)
+            panel = self._panel_of(turn.generation)
             fitness = self.fitness(panel, population, turn.deadline, self.islands.island_of)
         else:
             fitness = self.fitness(self.panel, population, turn.deadline)
         self.count_votes(self.islands.elites(population, fitness), fitness, turn)
         return fitness
 
-    def _panel_of(self, stretch: int, draws: Draws) -> Panel:
-        """A new draw for each island."""
-        if stretch not in self._current:
+    def _panel_of(self, generation: int, meanwhile: Errand = None) -> Panel:
+        """A draw for each island, which is new every few generations."""
+        number = FINAL_DRAWS + generation // GENERATIONS_PER_DRAW
+        if number not in self._current:
             self._current.clear()  # frees its copies of the data first
-            count, method = self._strategy.max_rows, self._strategy.rows
-            drawn = draws.deal(self._bags, FINAL_DRAWS + stretch, count, method)
-            drawn = [self._usable(splits) or self.evaluator.splits for splits in drawn]
-            self._current[stretch] = Panel(self.scoring, drawn)
-        return self._current[stretch]
+            drawn = [self._usable(splits) or self.evaluator.splits for splits in self._deal(number)]
+            self.scoring.errand = meanwhile
+            self._current[number] = Panel(self.scoring, drawn)
+            self.scoring.errand = partial(self._deal, number + 1)
+        return self._current[number]
 
     def _usable(self, splits: Draw) -> Draw:
         """The `splits` that can be scored: ROC AUC, say, needs both classes."""

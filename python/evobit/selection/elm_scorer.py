@@ -3,7 +3,7 @@
 import numpy as np
 
 from evobit._parallel import one_library_thread
-from evobit._types import Array, Floats, Mask
+from evobit._types import Array, Errand, Floats, Mask
 from evobit.selection.elm import ELM, class_targets, hidden_layer, solve_output
 from evobit.selection.native import Numeric
 from evobit.selection.preprocessing import Preprocessing
@@ -19,7 +19,8 @@ class ELMScorer:
         layer = model.draw_layer(data.cells.shape[1])
         self._draws = [_OnDraw(layer, model.alpha, data, draw) for draw in draws]
 
-    def score(self, masks: Mask, draw_of: Array, out: Floats) -> None:
+    def score(self, masks: Mask, draw_of: Array, out: Floats, errand: Errand) -> None:
+        """There are no other threads, so `errand` waits."""
         with one_library_thread():
             for index, draw in enumerate(self._draws):
                 rows = np.flatnonzero(draw_of == index)

@@ -19,7 +19,7 @@ from sklearn.utils.multiclass import type_of_target
 
 from evobit import _checks, _core
 from evobit._random import stream
-from evobit._types import Array, Estimator, Floats
+from evobit._types import Array, Errand, Estimator, Floats
 from evobit.selection.dataset import Dataset
 from evobit.selection.preprocessing import Recipe
 from evobit.selection.splits import Draw
@@ -163,10 +163,12 @@ class Numeric:
         measure = _core.Measure(metric, len(labels), labels.index(1) if metric == "f1" else 0)
         return cls(cells, y.astype(float), ranks, len(labels), measure, recipe, imputer)
 
-    def scorer(self, model: Step, draws: list[Draw], threads: int) -> _core.Scorer:
+    def scorer(self, model: Step, draws: list[Draw], threads: int, errand: Errand) -> _core.Scorer:
         # Two copies of a draw's rows, and for each fold its test rows and a few figures a column.
         n_rows = sum(2 * len(d[0][0]) + sum(len(test) + 16 for _, test in d) for d in draws)
         _checks.require_memory("these folds", n_rows, self.cells.shape[1], 8)
         data = self.cells, self.y, self.ranks, self.shelf
         scalers = list(map(_scaler_step, self.recipe.scalers))
-        return _core.Scorer(data, draws, self.imputer, scalers, model, self.measure, threads)
+        return _core.Scorer(
+            data, draws, self.imputer, scalers, model, self.measure, (threads, errand)
+        )

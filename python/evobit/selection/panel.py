@@ -7,7 +7,7 @@ import numpy as np
 
 from evobit import _core
 from evobit._parallel import Shared, fan_out, processes, threads
-from evobit._types import Estimator, Floats, Indices, Mask
+from evobit._types import Errand, Estimator, Floats, Indices, Mask
 from evobit.selection import native
 from evobit.selection.dataset import Dataset
 from evobit.selection.elm import ELMClassifier, ELMRegressor
@@ -27,6 +27,8 @@ class Scoring:
         self.shared, self._threads = Shared(data), threads(n_jobs)
         self.n_scored = self.n_failed = self.n_deferred = 0
         self.first_error: Exception | None = None
+        self.errand: Errand = None
+        """For the next call to the core."""
         steps = steps_of(estimator)
         self._model, self._twin = steps[-1], native.twin(steps[-1], data.X.shape)
         self._numeric = None
@@ -36,11 +38,15 @@ class Scoring:
         if self.backend == "native":
             native.check_parameters(steps)
 
+    def take_errand(self) -> Errand:
+        errand, self.errand = self.errand, None
+        return errand if self._threads > 1 else None
+
     def fast_scorer(self, draws: list[Draw]) -> _core.Scorer | ELMScorer | None:
         if not self._numeric:
             return None
         if self._twin:
-            return self._numeric.scorer(self._twin, draws, self._threads)
+            return self._numeric.scorer(self._twin, draws, self._threads, self.take_errand())
         return ELMScorer(self._model, self._numeric, draws)
 
 
@@ -62,7 +68,7 @@ class Panel:
     @cached_property
     def _python(self) -> PythonScorer:
         how = self.scoring
-        return PythonScorer(how.estimator, how.data, self.draws, how.scorer, prepare=not self._fast)
+        return PythonScorer(how.estimator, how.data, self.draws, how.scorer, known=bool(self._fast))
 
     def fold_scores(self, masks: Mask, draw_of: Indices) -> Floats:
         """A row for each mask, padded with 0s if its draw has fewer folds than another."""
@@ -83,8 +89,9 @@ class Panel:
     def _compute(self, masks: Mask, draw_of: Indices) -> Floats:
         scores, left = np.zeros((len(masks), self.width)), np.arange(len(masks))
         if self._fast:
-            self._fast.score(masks, draw_of.view(np.uintp), scores)
-            left = left[np.isnan(scores).any(axis=1)] if np.isnan(scores.min()) else left[:0]
+            self._fast.score(masks, draw_of.view(np.uintp), scores, self.scoring.take_errand())
+            declined = np.isnan(scores)
+            left = left[declined.any(axis=1)] if np.count_nonzero(declined) else left[:0]
             self.scoring.n_deferred += len(left)
         if len(left):
             for row, result in zip(left, self._attempt(masks[left], draw_of[left]), strict=True):

@@ -32,14 +32,16 @@ class PythonScorer:
         draws: list[Draw],
         scoring: Any,
         *,
-        prepare: bool,
+        known: bool,
     ) -> None:
-        """With `prepare`, plain imputers and scalers are fitted now, once for all subsets."""
-        self._estimator, self._draws = estimator, draws
+        """A `known` estimator has a fast path, so it is seldom run, and a new fit forgets the last.
+        Of any other, plain imputers and scalers are fitted now, once for all subsets.
+        """
+        self._estimator, self._draws, self._known = estimator, draws, known
         self._prepared: list[list[Preprocessing]] = []
         *before, model = steps_of(estimator)
         if (
-            prepare
+            not known
             and before
             and (recipe := Recipe.of(before))
             and _is_plain(data, scoring)
@@ -72,7 +74,8 @@ class PythonScorer:
 
         with config_context(**self._config):
             for index, (train, test) in enumerate(self._draws[draw]):
-                model = for_subset(self._estimator, mask)
+                if index == 0 or not self._known:
+                    model = for_subset(self._estimator, mask)
                 weights = None if data.sample_weight is None else data.sample_weight[train]
                 with config_context(skip_parameter_validation=index > 0):
                     model.fit(

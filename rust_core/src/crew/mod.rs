@@ -18,7 +18,8 @@ pub struct Crew<'a> {
     should_stop: &'a (dyn Fn() -> bool + Sync),
     caller: ThreadId,
     began: Instant,
-    polls: AtomicU64,
+    /// How many times `POLL_EVERY` must have passed before the next poll.
+    next_poll: AtomicU64,
     stopped: AtomicBool,
 }
 
@@ -30,9 +31,14 @@ impl<'a> Crew<'a> {
             should_stop,
             caller: thread::current().id(),
             began: Instant::now(),
-            polls: AtomicU64::new(0),
+            next_poll: AtomicU64::new(1),
             stopped: AtomicBool::new(false),
         }
+    }
+
+    /// Has `should_stop` asked as soon as the work is under way.
+    pub fn poll_at_once(&self) {
+        self.next_poll.store(0, Relaxed);
     }
 
     pub fn threads(&self) -> usize {
@@ -41,9 +47,9 @@ impl<'a> Crew<'a> {
 
     /// Fails once the job should stop. Long loops call this every few milliseconds.
     pub fn check(&self) -> Result<()> {
-        let due = (self.began.elapsed().as_millis() / POLL_EVERY.as_millis()) as u64;
-        if due > self.polls.load(Relaxed) && thread::current().id() == self.caller {
-            self.polls.store(due, Relaxed);
+        let now = (self.began.elapsed().as_millis() / POLL_EVERY.as_millis()) as u64;
+        if now >= self.next_poll.load(Relaxed) && thread::current().id() == self.caller {
+            self.next_poll.store(now + 1, Relaxed);
             self.stopped.fetch_or((self.should_stop)(), Relaxed);
         }
         match self.stopped.load(Relaxed) {

@@ -7,7 +7,7 @@ mod memo;
 mod subsets;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use numpy::ndarray::Dimension;
 use numpy::{
@@ -25,13 +25,32 @@ fn detached<T: Send>(
     threads: usize,
     job: impl FnOnce(&Crew) -> crate::Result<T> + Send,
 ) -> PyResult<T> {
-    let signal = OnceLock::new();
-    let should_stop = || match Python::attach(|py| py.check_signals()) {
-        Ok(()) => false,
-        Err(error) => signal.set(error).is_ok(),
+    detached_with(py, threads, None, job)
+}
+
+/// As `detached`, but this thread first calls `errand`, while the others start on the job.
+fn detached_with<T: Send>(
+    py: Python,
+    threads: usize,
+    errand: Option<Py<PyAny>>,
+    job: impl FnOnce(&Crew) -> crate::Result<T> + Send,
+) -> PyResult<T> {
+    let (signal, has_errand, errand) = (OnceLock::new(), errand.is_some(), Mutex::new(errand));
+    let attend = |py: Python| {
+        if let Some(errand) = errand.lock().unwrap().take() {
+            errand.call0(py)?;
+        }
+        py.check_signals()
     };
-    let outcome =
-        py.detach(|| catch_unwind(AssertUnwindSafe(|| job(&Crew::new(threads, &should_stop)))));
+    let should_stop = || Python::attach(attend).is_err_and(|error| signal.set(error).is_ok());
+    let run = || {
+        let crew = Crew::new(threads, &should_stop);
+        if has_errand {
+            crew.poll_at_once();
+        }
+        job(&crew)
+    };
+    let outcome = py.detach(|| catch_unwind(AssertUnwindSafe(run)));
     match (signal.into_inner(), outcome) {
         (Some(signal), _) => Err(signal),
         (None, Ok(result)) => result.map_err(|error| PyValueError::new_err(error.to_string())),

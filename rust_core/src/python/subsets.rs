@@ -4,7 +4,7 @@ use numpy::{
 };
 use pyo3::prelude::*;
 
-use super::{detached, row_major, row_major_mut, unknown};
+use super::{detached, detached_with, row_major, row_major_mut, unknown};
 use crate::crew::Crew;
 use crate::subsets::{
     self, Bayes, Linear, Metric, Model, Neighbours, Recipe, Scaler, Source, Split, Statistic,
@@ -83,7 +83,7 @@ pub struct Scorer {
 #[pymethods]
 impl Scorer {
     /// `data` is the cells, the targets, each row's place in the order that breaks ties, and the
-    /// shelf that goes with them.
+    /// shelf that goes with them. `crew` is the threads, and any errand for this one.
     #[new]
     fn new(
         data: (
@@ -97,8 +97,9 @@ impl Scorer {
         scalers: Vec<Step>,
         model: Step,
         measure: &Measure,
-        threads: usize,
+        crew: (usize, Option<Py<PyAny>>),
     ) -> PyResult<Self> {
+        let (threads, errand) = crew;
         // To copy these many small arrays is quicker than to borrow them.
         let copy = |rows: &Bound<PyArray1<isize>>| -> PyResult<_> {
             Ok(rows.to_vec()?.iter().map(|&row| row as u32).collect())
@@ -120,6 +121,7 @@ impl Scorer {
             recipe: recipe(imputer, &scalers)?,
             measure: measure.0,
             threads,
+            errand,
         };
         let (py, (name, number, flag)) = (data.0.py(), (&*model.0, model.1, model.2 != 0.0));
         match name {
@@ -143,10 +145,11 @@ impl Scorer {
         masks: PyReadonlyArray2<bool>,
         draw_of: Rows,
         mut out: PyReadwriteArray2<f64>,
+        errand: Option<Py<PyAny>>,
     ) -> PyResult<()> {
         let (py, masks, draw_of) = (masks.py(), row_major(&masks)?, row_major(&draw_of)?);
         let out = row_major_mut(&mut out)?;
-        detached(py, self.threads, |crew| {
+        detached_with(py, self.threads, errand, |crew| {
             (self.score)(masks, draw_of, out, crew)
         })
     }
@@ -159,11 +162,12 @@ struct Job<'a> {
     recipe: Recipe,
     measure: subsets::Measure,
     threads: usize,
+    errand: Option<Py<PyAny>>,
 }
 
 impl Job<'_> {
-    fn start<M: Model + Send + 'static>(&self, py: Python, model: M) -> PyResult<Scorer> {
-        let scorer = detached(py, self.threads, |crew| {
+    fn start<M: Model + Send + 'static>(self, py: Python, model: M) -> PyResult<Scorer> {
+        let scorer = detached_with(py, self.threads, self.errand, |crew| {
             let (data, recipe) = ((&self.source, self.shelf), &self.recipe);
             subsets::Scorer::new(data, &self.draws, recipe, model, self.measure, crew)
         })?;

@@ -91,25 +91,25 @@ impl<M: Model> Scorer<M> {
         let (n_columns, width) = (first.table.n_columns, scores.len() / n_masks);
         let typical = masks.iter().take(n_columns).filter(|&&bit| bit).count();
         let cost = scores.len() as f64 * self.model.cost(&first.folds[0].0, typical);
-        // A mask's folds share work, so they part only when there are few masks left to go round.
-        let whole = n_masks.saturating_sub(2 * (crew.threads() - 1));
-        let rows = scores.chunks_mut(width.max(1)).enumerate();
-        let mut items = Vec::new();
-        for (mask, scores) in rows {
-            let step = if mask < whole { width } else { 1 };
-            let pieces = scores.chunks_mut(step).enumerate();
-            items.extend(pieces.map(|(fold, scores)| (mask, fold, scores)));
-        }
-        let work = |scratch: &mut Scratch<_>, (mask, first, scores): (usize, usize, &mut [f64])| {
-            let draw = &self.draws[draw_of[mask]];
-            positions(&masks[mask * n_columns..][..n_columns], &mut scratch.chosen);
-            for (fold, score) in (first..draw.folds.len()).zip(scores) {
-                *score = self.try_fold(draw, fold, mask, scratch, crew);
-                crew.check()?;
+        let work = |scratch: &mut Scratch<_>, (first, scores): (usize, &mut [f64])| {
+            for (cell, score) in (first..).zip(scores) {
+                let (mask, fold) = (cell / width, cell % width);
+                if fold == 0 || cell == first {
+                    positions(&masks[mask * n_columns..][..n_columns], &mut scratch.chosen);
+                }
+                let draw = &self.draws[draw_of[mask]];
+                if fold < draw.folds.len() {
+                    *score = self.try_fold(draw, fold, mask, scratch, crew);
+                    crew.check()?;
+                }
             }
             Ok(())
         };
-        crew.for_each(cost, items.into_iter(), work)
+        crew.for_each(
+            cost,
+            pieces(scores, width, crew.threads()).into_iter(),
+            work,
+        )
     }
 
     fn try_fold(
@@ -144,6 +144,24 @@ impl<M: Model> Scorer<M> {
             false => f64::NAN,
         }
     }
+}
+
+/// Ever shorter runs of `scores`, each with the place where it starts. Long runs keep threads out
+/// of each other's cache lines, and short ones let them finish together.
+fn pieces(mut scores: &mut [f64], width: usize, threads: usize) -> Vec<(usize, &mut [f64])> {
+    let (mut pieces, total) = (Vec::new(), scores.len());
+    while !scores.is_empty() {
+        // A mask's folds share work, so they part only when there are few masks left to go round.
+        let length = match scores.len().div_ceil(width) {
+            masks if masks < 2 * threads - 1 => 1,
+            masks => masks.div_ceil(6 * threads) * width,
+        };
+        pieces.push((
+            total - scores.len(),
+            scores.split_off_mut(..length).unwrap(),
+        ));
+    }
+    pieces
 }
 
 fn positions(mask: &[bool], found: &mut Vec<usize>) {
