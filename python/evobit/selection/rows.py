@@ -3,16 +3,19 @@
 import numpy as np
 from numpy.random import Generator
 from scipy.sparse import issparse
+from sklearn.utils import check_array, column_or_1d
 
 from evobit import sampling
-from evobit._random import seed_from, stream
-from evobit._types import Indices
+from evobit._random import stream
+from evobit._types import Array, Indices
 from evobit.selection.dataset import Dataset
 from evobit.selection.splits import Draw, make_splits
 
 METHODS = ("random", "pca-rank", "pca-kmeans")
 # No class shrinks below this in a sample, so that every fold has some of it.
 _RAREST = 20
+# scikit-learn takes 0.2 ms to place a group, and this many even out without its care.
+_MANY_GROUPS = 500
 
 
 class Draws:
@@ -24,12 +27,22 @@ class Draws:
         by_class = classify and data.y.ndim == 1
         classes = np.unique(data.y, return_inverse=True)[1] if by_class else 0 * self.all_rows
         self._classes = classes.astype(np.min_scalar_type(classes.max()))  # sorts faster
-        self._rarest = int(np.bincount(classes).min())
+        self._class_sizes = np.bincount(classes)
+        self._rarest, self._groups = int(self._class_sizes.min()), None
+        if data.groups is not None:
+            labels = check_array(data.groups, input_name="groups", ensure_2d=False, dtype=None)
+            self._groups = np.unique(column_or_1d(labels), return_inverse=True)[1]
 
     def first(self, count: int) -> Draw:
-        """Folds of about `count` rows. scikit-learn draws them, and so checks the labels."""
-        rows = self._sample(self.all_rows, count, "random", stream(self._seed, "rows"))
-        return self._by_splitter(rows, self._n_folds, self._seed, 0)
+        """Folds of about `count` rows. As a rule scikit-learn draws them, and warns if it must."""
+        rng = stream(self._seed, "rows")
+        rows = self._sample(self.all_rows, count, "random", rng)
+        many = max(_MANY_GROUPS, self._n_folds)
+        if self._groups is not None and len(np.unique(self._groups[rows])) > many:
+            return self._deal(rows, self._n_folds, rng)
+        labels = self._data.labels(rows)
+        drawn = make_splits(self._n_folds, labels, classify=self._classify, seed=self._seed)
+        return [(rows[train], rows[test]) for train, test in drawn]
 
     def deal(
         self, bags: list[Indices], number: int, count: int | None = None, method: str = "random"
@@ -51,32 +64,38 @@ class Draws:
         return np.unique(np.concatenate(picked)).astype(np.intp)
 
     def _deal(self, rows: Indices, n_folds: int, rng: Generator) -> Draw:
-        if self._data.groups is not None:
-            return self._by_splitter(rows, n_folds, seed_from(rng), 1)
-        # Like cards, class by class: scikit-learn's splitters take 30 times as long.
-        order, hands = rng.permutation(len(rows)), np.empty(len(rows), np.intp)
-        order = order[self._classes[rows[order]].argsort(kind="stable")]
-        hands[order] = np.arange(len(rows)) % n_folds
-        tests = hands == np.arange(n_folds)[:, None]
-        return list(zip(map(rows.compress, ~tests), map(rows.compress, tests), strict=True))
+        """Like cards, suit by suit: scikit-learn's splitters take 30 to 1,000 times as long."""
+        card_of, suits = self._cards(rows)
+        order, hands = rng.permutation(len(suits)), np.empty(len(suits), np.intp)
+        hands[order[suits[order].argsort(kind="stable")]] = np.arange(len(suits)) % n_folds
+        tests = hands[card_of] == np.arange(min(n_folds, len(suits)))[:, None]
+        splits = zip(map(rows.compress, ~tests), map(rows.compress, tests), strict=True)
+        return list(splits) if len(suits) > 1 else []
 
-    def _by_splitter(self, rows: Indices, n_folds: int, seed: int, draw: int) -> Draw:
-        labels = self._data.labels(rows)
-        drawn = make_splits(n_folds, labels, classify=self._classify, seed=seed, draw=draw)
-        return [(rows[train], rows[test]) for train, test in drawn]
+    def _cards(self, rows: Indices) -> tuple[Indices | slice, Array]:
+        """Each row's card, and each card's suit.
+
+        A card is a row, and its suit its class; or a group, by its rarest class and rough size.
+        """
+        if self._groups is None:
+            return slice(None), self._classes[rows]
+        _, card_of, sizes = np.unique(self._groups[rows], return_inverse=True, return_counts=True)
+        rarity = self._class_sizes.argsort(kind="stable").argsort()
+        rarest = np.full(len(sizes), len(rarity))
+        np.minimum.at(rarest, card_of, rarity[self._classes[rows]])
+        return card_of, 64 * rarest - np.log2(sizes).astype(np.intp)
 
     def lack_a_class(self, splits: Draw) -> bool:
-        if self._data.groups is None and min(self._rarest // 2, _RAREST) >= max(5, self._n_folds):
+        if self._groups is None and min(self._rarest // 2, _RAREST) >= max(5, self._n_folds):
             return False  # every sample of every bag has enough of each class to go round
-        count = int(self._classes.max()) + 1
+        count = len(self._class_sizes)
         parts = (self._classes[rows] for split in splits for rows in split)
         return not all(np.bincount(part, minlength=count).all() for part in parts)
 
     def bags(self, count: int) -> list[Indices]:
         """Four fifths of the rows for each island, if they can spare a fifth."""
-        groups = self._data.groups
         counts = [len(self.all_rows) // 4, self._rarest]
-        counts += [] if groups is None else [len(np.unique(groups))]
+        counts += [] if self._groups is None else [self._groups.max() + 1]
         if count == 1 or min(counts) < 2 * max(5, self._n_folds):
             return [self.all_rows] * count
         rng = stream(self._seed, "bags")

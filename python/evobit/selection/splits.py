@@ -1,6 +1,5 @@
 """Every form of `cv`, as a list of index pairs."""
 
-import warnings
 from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -25,18 +24,15 @@ def is_drawn(cv: CV) -> bool:
     return cv is None or isinstance(cv, Integral)
 
 
-def make_splits(cv: CV, data: Dataset, *, classify: bool, seed: int, draw: int = 0) -> Draw:
+def make_splits(cv: CV, data: Dataset, *, classify: bool, seed: int) -> Draw:
     """An integer gives shuffled folds, stratified and grouped where that applies."""
     y, groups = data.y, data.groups
     if is_drawn(cv):
         count = _checks.integer("cv", 5 if cv is None else cv, 2)
         stratify = classify and type_of_target(y) in ("binary", "multiclass")
         kinds = (KFold, StratifiedKFold) if groups is None else (GroupKFold, StratifiedGroupKFold)
-        splitter = kinds[stratify](count, shuffle=True, random_state=derive(seed, "folds", draw))
-        with warnings.catch_warnings():
-            if draw:  # the first draw has already warned of any rare class
-                warnings.simplefilter("ignore", UserWarning)
-            return [split for split in splitter.split(y, y, groups) if len(split[1])]
+        splitter = kinds[stratify](count, shuffle=True, random_state=derive(seed, "folds", 0))
+        return [split for split in splitter.split(y, y, groups) if len(split[1])]
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise TypeError(f"cv must be an integer, a splitter or (train, test) pairs, not {cv!r}")
     rows = np.arange(len(y))
