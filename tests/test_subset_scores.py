@@ -168,6 +168,25 @@ def test_singular_and_wide_fits_stay_native(model, shape):
     assert assert_matches_sklearn(model, X, y, masks).n_deferred == 0
 
 
+def test_a_discriminant_with_fewer_columns_than_classes_stays_native():
+    model = LinearDiscriminantAnalysis()
+    X, y = table(model, n_rows=300, n_features=8, n_classes=10)
+    masks = masks_for(X, 12)
+    assert assert_matches_sklearn(model, X, y, masks, cv=3).n_deferred == 0
+
+
+@pytest.mark.parametrize(("bend", "deferred"), [(0, 1), (1e-4, 1), (1e-2, 0)])
+def test_class_means_that_are_nearly_in_line_go_to_scikit_learn(bend, deferred):
+    noise, y = np.random.default_rng(0).normal(size=(40, 2)), np.arange(3).repeat(40)
+    X = np.tile(noise, (3, 1)) + np.c_[y, bend * (y == 1)]
+    train = np.arange(120) % 40 < 30
+    cv = [(np.flatnonzero(train), np.flatnonzero(~train))]
+    evaluator = assert_matches_sklearn(
+        LinearDiscriminantAnalysis(), X, y, np.ones((1, 2), bool), cv=cv
+    )
+    assert evaluator.n_deferred == deferred
+
+
 def test_an_ill_conditioned_fit_goes_to_scikit_learn(data):
     frame = pd.read_csv(data / "suite" / "tecator.csv").to_numpy()
     masks = np.arange(100) % np.array([[1], [30]]) == 0

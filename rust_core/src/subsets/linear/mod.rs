@@ -4,16 +4,18 @@ mod problem;
 mod solver;
 mod wide;
 
-use faer::Mat;
+use faer::{Mat, Side};
 
 use super::{Fold, Model, Table, Trial, vectorised};
 use crate::Result;
 use crate::crew::Crew;
 use problem::{Contrast, Problem};
-use solver::{Demands, Solver};
+use solver::Solver;
 
 /// The most entries that a draw's Gram matrices may have together: 64 MB.
 const GRAM_ROOM: usize = 8 << 20;
+/// scikit-learn drops a direction in which the class means vary under 1e-8 as much as in another.
+const LEAST_SEPARATION: f64 = 4e-8;
 
 #[derive(Clone, Copy)]
 pub enum Linear {
@@ -42,7 +44,7 @@ pub struct Scratch {
 struct Fitted {
     /// For each output, the weighted sum at its boundary's midpoint.
     at_midpoints: Vec<f64>,
-    /// How far apart the class means lie, where there are more than two.
+    /// With over two classes: the products of their whitened means, each less the first's.
     separation: Option<Mat<f64>>,
 }
 
@@ -55,6 +57,25 @@ impl Fitted {
             separation: (n > 1).then(|| Mat::from_fn(n, n, |a, b| weigh(&problem.targets, a, b))),
         }
     }
+}
+
+/// Whether the class means vary enough in all the directions that `n_columns` leave them.
+fn keeps_every_direction(separation: &Mat<f64>, fold: &Fold, n_columns: usize) -> bool {
+    let n = fold.classes.len();
+    let prior = |class: usize| fold.members[class].len() as f64 / fold.train.len() as f64;
+    let product = |a: usize, b: usize| match a.min(b) {
+        0 => 0.0,
+        _ => separation[(a - 1, b - 1)],
+    };
+    let with_mean =
+        Vec::from_iter((0..n).map(|a| (0..n).map(|b| prior(b) * product(a, b)).sum::<f64>()));
+    let of_mean: f64 = (0..n).map(|a| prior(a) * with_mean[a]).sum();
+    let between = Mat::from_fn(n, n, |a, b| {
+        (prior(a) * prior(b)).sqrt() * (product(a, b) - with_mean[a] - with_mean[b] + of_mean)
+    });
+    let rank = n_columns.min(n - 1);
+    let ascending = between.self_adjoint_eigenvalues(Side::Lower);
+    ascending.is_ok_and(|variances| variances[n - rank] > LEAST_SEPARATION * variances[n - 1])
 }
 
 impl Problem {
@@ -156,14 +177,7 @@ impl Model for Linear {
             scores.iter_mut().for_each(|score| *score += intercept);
         }
         if let Some(separation) = fitted.separation {
-            // scikit-learn also drops directions in which the class means hardly differ.
-            let demands = Demands {
-                nullity: (fold.classes.len() - 1).saturating_sub(varying.len()),
-                floor_share: 1e-6,
-                ..Demands::default()
-            };
-            let all = Vec::from_iter(0..separation.ncols());
-            solver.factor(separation.as_ref(), &all, demands)?;
+            keeps_every_direction(&separation, fold, varying.len()).then_some(())?;
         }
         vectorised(
             #[inline(always)]
