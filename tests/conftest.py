@@ -73,6 +73,7 @@ def command(monkeypatch, capsys):
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["evobit", *map(str, arguments)])
+        monkeypatch.setenv("PYTHONWARNINGS", "")  # so that what `main` puts there is undone
         with pytest.raises(SystemExit) as stop:
             main()
         return stop.value.code or 0, *capsys.readouterr()

@@ -190,6 +190,17 @@ def test_a_terminal_gets_a_progress_bar():
     assert b"Evolving" in os.read(reader, 4096)
 
 
+def test_a_commands_workers_keep_libraries_warnings_to_themselves():
+    program = """
+import warnings
+from evobit import _parallel, cli
+cli.evobit.command("warn")(lambda: print(*_parallel.fan_out(warnings.warn, "ab", n_jobs=2)))
+cli.main()
+"""
+    ran = subprocess.run([sys.executable, "-c", program, "warn"], capture_output=True, text=True)
+    assert (ran.stdout, ran.stderr) == ("None None\n", "")
+
+
 @pytest.mark.parametrize(
     ("name", "option", "choices"),
     [

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 import warnings
 
@@ -38,6 +39,7 @@ def main() -> None:
     """A user's error is one line, never a traceback."""
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # libraries' advice to programmers
+        os.environ["PYTHONWARNINGS"] = "ignore"  # for worker processes
     atexit.register(gc.freeze)  # a last search for garbage would take a tenth of a short command
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
