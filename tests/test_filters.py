@@ -23,11 +23,14 @@ def judge(X, y, classify):
     return f_test(evaluator, space, np.arange(len(y)), np.random.default_rng(0))
 
 
-def test_it_agrees_with_scikit_learn(form, classify):
+@pytest.mark.parametrize(("offset", "scale"), [(0, 1), (1e7, 1), (0, 1e90), (0, 1e-90)])
+def test_it_agrees_with_scikit_learn(form, classify, offset, scale):
     rng, y = np.random.default_rng(0), np.arange(91) % 3
     X = rng.normal(size=(91, 60)) + y[:, None] * rng.random(60) * 0.7
+    X[::2, ::5] = 0
     statistic, p = (f_classif if classify else f_regression)(X, y)
-    places, related = judge(form(X), y, classify)
+    moved = (X + offset * X.all(axis=0)) * scale
+    places, related = judge(form(moved), y if classify else y * scale, classify)
     assert np.array_equal(places.argsort(), np.argsort(-statistic))
     assert np.array_equal(related, p < 0.01)
 

@@ -11,7 +11,7 @@ def draws_of(y, groups, classify=True):
     return Draws(Dataset.of(y[:, None], y, groups), 5, classify, seed=0)
 
 
-@pytest.mark.parametrize("n_groups", [3, 12, 700])
+@pytest.mark.parametrize("n_groups", [3, 12, 400])
 @pytest.mark.parametrize("classify", [True, False])
 def test_every_row_is_tested_once_and_apart_from_its_group(n_groups, classify):
     rng = np.random.default_rng(0)
@@ -35,11 +35,20 @@ def test_rare_and_large_groups_are_spread_over_the_folds():
     assert len({tuple(draw[0][1]) for draw in dealt}) == 5
 
 
+def test_rare_classes_that_share_groups_reach_every_first_fold():
+    groups, y = np.arange(600).repeat(4), np.zeros(2400, int)
+    y[:40:4], y[[1, 5, 9, 41, 45, 49]] = 2, 1
+    for seed in range(4):
+        first = Draws(Dataset.of(y[:, None], y, groups), 5, True, seed).first(2400)
+        assert all(len(set(y[test])) == 3 for _, test in first)
+
+
 def test_one_group_gives_no_folds():
     draws = draws_of(np.arange(40) % 2, np.arange(40) // 20)
     assert draws.deal([np.arange(20)], 1) == [[]]
 
 
-def test_a_missing_group_is_refused():
-    with pytest.raises(ValueError, match="groups contains NaN"):
-        draws_of(np.arange(2000) % 2, np.r_[np.nan, np.arange(1999)])
+@pytest.mark.parametrize("groups", [[0, 1, 2, np.nan], np.eye(4)])
+def test_bad_groups_are_named(groups):
+    with pytest.raises(ValueError, match=r"groups (contains NaN|must have one label)"):
+        draws_of(np.arange(4) % 2, groups)

@@ -18,7 +18,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from evobit import ELMClassifier, ELMRegressor, GeneticSelector
+from evobit import ELMClassifier, ELMRegressor, GeneticSelector, ga
 from evobit.selection import Auto
 
 KNN = make_pipeline(StandardScaler(), KNeighborsClassifier())
@@ -371,3 +371,23 @@ def test_an_elm_keeps_each_features_weights_in_any_subset(planted):
     whole = ELMClassifier(random_state=0).fit(X, y)
     part = ELMClassifier(random_state=0, feature_ids=[1, 4]).fit(X[:, [1, 4]], y)
     assert np.array_equal(part.weights_, whole.weights_[[1, 4]])
+
+
+@pytest.mark.parametrize("generator", [np.random.RandomState, np.random.default_rng])
+def test_an_elm_seeded_with_a_generator_has_one_hidden_layer(planted, generator):
+    (X, y), model = planted, ELMClassifier(3, random_state=generator(0))
+    selector = GeneticSelector(model, min_features=X.shape[1], **QUICK).fit(X, y)
+    expected = cross_val_score(model, X, y, cv=selector.cv_splits_).mean()
+    assert [selector.inner_score_, selector.pareto_[0].inner_score] == pytest.approx([expected] * 2)
+
+
+def test_a_strategy_may_breed_lists_of_zeros_and_ones(planted):
+    class Lists(ga.Voting):
+        def breed(self, *arguments):
+            return super().breed(*arguments).astype(int).tolist()
+
+    plain, lists = (
+        GeneticSelector(GaussianNB(), strategy=kind(), **QUICK).fit(*planted)
+        for kind in (ga.Voting, Lists)
+    )
+    assert plain.history_ == lists.history_

@@ -85,7 +85,7 @@ def run(
     )
     try:
         while not (reason := stop.reason(state.history, last_gain)):
-            state = _step(problem, strategy, state, initial, stop.deadline)
+            state = _step(problem, strategy, state, initial, stop)
             if not last_gain or state.history[-1].best > state.history[last_gain - 1].best:
                 last_gain = state.generation
             if checkpoint and checkpoint.is_due():
@@ -109,9 +109,10 @@ def run(
 
 
 def _step(
-    problem: Problem, strategy: Strategy, state: State, initial: Mask | None, deadline: float
+    problem: Problem, strategy: Strategy, state: State, initial: Mask | None, stop: Stop
 ) -> State:
-    turn = Turn(state.seed, state.generation, dict(state.memory), deadline)
+    is_last = state.generation + 1 == stop.n_generations
+    turn = Turn(state.seed, state.generation, dict(state.memory), stop.deadline, is_last)
     population = problem.prepare(turn, lambda: _populate(problem, strategy, state, initial))
     fitness = problem.score(population, turn)
     best = problem.rank(population, fitness)[0]

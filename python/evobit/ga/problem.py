@@ -42,6 +42,8 @@ class Turn:
     memory: dict[str, Array]
     """What lasts between generations. Replace an array rather than change it."""
     deadline: float
+    is_last: bool = False
+    """Whether the run is known to end with it. Results must not depend on this."""
 
     def rng(self, purpose: str) -> np.random.Generator:
         return stream(self.seed, purpose, self.generation)

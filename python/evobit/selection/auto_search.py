@@ -26,6 +26,10 @@ GENERATIONS_PER_DRAW = 3
 FINAL_DRAWS = 3
 
 
+def _draw_number(generation: int) -> int:
+    return FINAL_DRAWS + generation // GENERATIONS_PER_DRAW
+
+
 class AutoProblem(SubsetProblem):
     time_share = 0.75
 
@@ -58,6 +62,8 @@ class AutoProblem(SubsetProblem):
     def score(self, population: Mask, turn: ga.Turn) -> Floats:
         if self._draws:
             panel = self._panel_of(turn.generation)
+            if (turn.generation + 1) % GENERATIONS_PER_DRAW == 0 and not turn.is_last:
+                self.scoring.errand = partial(self._deal, _draw_number(turn.generation + 1))
             fitness = self.fitness(panel, population, turn.deadline, self.islands.island_of)
         else:
             fitness = self.fitness(self.panel, population, turn.deadline)
@@ -66,13 +72,11 @@ class AutoProblem(SubsetProblem):
 
     def _panel_of(self, generation: int, meanwhile: Errand = None) -> Panel:
         """A draw for each island, which is new every few generations."""
-        number = FINAL_DRAWS + generation // GENERATIONS_PER_DRAW
-        if number not in self._current:
+        if (number := _draw_number(generation)) not in self._current:
             self._current.clear()  # frees its copies of the data first
             drawn = [self._usable(splits) or self.evaluator.splits for splits in self._deal(number)]
             self.scoring.errand = meanwhile
             self._current[number] = Panel(self.scoring, drawn)
-            self.scoring.errand = partial(self._deal, number + 1)
         return self._current[number]
 
     def _usable(self, splits: Draw) -> Draw:

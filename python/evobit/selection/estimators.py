@@ -14,6 +14,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
 
+from evobit._random import seed_from
 from evobit._types import Estimator, Indices, Mask, Table
 from evobit.selection.elm import ELM
 from evobit.selection.preprocessing import keeps_columns
@@ -58,6 +59,8 @@ def seeded(estimator: Estimator, seed: int) -> Estimator:
     copy = clone(estimator)
     loose = [k for k, v in copy.get_params().items() if k.endswith("random_state") and v is None]
     copy.set_params(**dict.fromkeys(loose, seed))
+    if isinstance(model := steps_of(copy)[-1], ELM):  # a generator would move on with each fit
+        model.random_state = seed_from(model.random_state)
     if tied_to_features(copy):
         for step in steps_of(copy):
             if type(step) is SimpleImputer:  # a dropped column would shift the feature ids

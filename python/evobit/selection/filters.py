@@ -29,7 +29,7 @@ def f_test(evaluator: SubsetEvaluator, space: Space, rows: Indices, rng: Generat
     table, numeric = evaluator.data.numbers(rows)
     merit, related = np.zeros(len(numeric)), np.ones(len(numeric), bool)
     if numeric.any() and y.ndim == 1:
-        # Perfect columns divide by 0; a target that cannot be used is for the estimator to refuse.
+        # Some columns divide by 0; a target that cannot be used is for the estimator to refuse.
         with np.errstate(all="ignore"), suppress(ValueError, TypeError):
             statistic, bar = _statistics(table, y, is_classifier(evaluator.estimator))
             merit[numeric], related[numeric] = (
@@ -47,14 +47,18 @@ def f_test(evaluator: SubsetEvaluator, space: Space, rows: Indices, rng: Generat
 
 
 def _statistics(table: Table, y: Array, classify: bool) -> tuple[Floats, float]:
-    """Each column's F, and the F that is significant. This overwrites a dense `table`.
+    """Each column's F, and the F that is significant. This overwrites `table`.
 
     scikit-learn's rounding can make the F of a perfect column negative, and so rank it last.
     """
+    # An offset would cost digits. In a sparse table only a full column can have one.
     if issparse(table):
+        table.sum_duplicates()
+        is_full = np.bincount(table.indices, minlength=table.shape[1]) == len(y)
+        table.data -= (table[:1].toarray()[0] * is_full)[table.indices]
         squares = _sums(table.multiply(table))
     else:
-        table -= table[0]  # an offset would cost digits
+        table -= table[0]
         squares = np.einsum("ij,ij->j", table, table)
     baseline = _sums(table) ** 2 / len(y)
     if classify:
@@ -63,10 +67,9 @@ def _statistics(table: Table, y: Array, classify: bool) -> tuple[Floats, float]:
         used = len(classes) - 1
     else:
         centred = y.astype(float) - y.astype(float).mean()
-        explained, used = (centred @ table) ** 2 / (centred @ centred), 1
-    total, spare = squares - baseline, len(y) - 1 - used
-    statistic = explained / used / (np.maximum(total - explained, 0) / spare)
-    return np.where(total > 1e-12 * squares, statistic, 0), fdtri(used, spare, 1 - _SIGNIFICANT)
+        explained, used = (centred / np.linalg.norm(centred) @ table) ** 2, 1
+    left, spare = np.maximum(squares - baseline - explained, 0), len(y) - 1 - used
+    return explained / used / (left / spare), fdtri(used, spare, 1 - _SIGNIFICANT)
 
 
 def _sums(table: Table) -> Floats:

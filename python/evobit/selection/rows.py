@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 from scipy.sparse import issparse
-from sklearn.utils import check_array, column_or_1d
+from sklearn.utils import check_array
 
 from evobit import sampling
 from evobit._random import stream
@@ -14,8 +14,8 @@ from evobit.selection.splits import Draw, make_splits
 METHODS = ("random", "pca-rank", "pca-kmeans")
 # No class shrinks below this in a sample, so that every fold has some of it.
 _RAREST = 20
-# scikit-learn takes 0.2 ms to place a group, and this many even out without its care.
-_MANY_GROUPS = 500
+# scikit-learn takes 0.2 ms to place a group. With this many a fold, a class evens out by itself.
+_MANY_GROUPS = 50
 
 
 class Draws:
@@ -31,15 +31,19 @@ class Draws:
         self._rarest, self._groups = int(self._class_sizes.min()), None
         if data.groups is not None:
             labels = check_array(data.groups, input_name="groups", ensure_2d=False, dtype=None)
-            self._groups = np.unique(column_or_1d(labels), return_inverse=True)[1]
+            if labels.size != len(labels):
+                raise ValueError(f"groups must have one label a row, not shape {labels.shape}")
+            self._groups = np.unique(labels.ravel(), return_inverse=True)[1]
 
     def first(self, count: int) -> Draw:
         """Folds of about `count` rows. As a rule scikit-learn draws them, and warns if it must."""
         rng = stream(self._seed, "rows")
         rows = self._sample(self.all_rows, count, "random", rng)
-        many = max(_MANY_GROUPS, self._n_folds)
-        if self._groups is not None and len(np.unique(self._groups[rows])) > many:
-            return self._deal(rows, self._n_folds, rng)
+        if self._groups is not None:
+            n_classes = len(self._class_sizes)
+            pairs = np.unique(self._groups[rows] * n_classes + self._classes[rows])
+            if np.bincount(pairs % n_classes).min() >= _MANY_GROUPS * self._n_folds:
+                return self._deal(rows, self._n_folds, rng)
         labels = self._data.labels(rows)
         drawn = make_splits(self._n_folds, labels, classify=self._classify, seed=self._seed)
         return [(rows[train], rows[test]) for train, test in drawn]

@@ -106,6 +106,7 @@ class Space:
 
     def repair(self, genomes: Mask, rng: Generator) -> Mask:
         """Drop or add at random until each genome is allowed."""
+        genomes = np.asarray(genomes, bool)
         if self._has_fixed_units:
             genomes = (genomes | self.forced) & ~self.barred
         sizes = operators.sizes(genomes)
