@@ -121,6 +121,10 @@ def selection(shape, call=GeneticSelector.fit, **options):
     return partial(call, GeneticSelector(KNN, random_state=0, **options), *planted(*shape, seed=2))
 
 
+def grouped(n_rows):
+    return partial(selection((n_rows, 30)), groups=np.arange(n_rows) // 3)
+
+
 def transform(n_rows):
     selector = GeneticSelector(KNN, n_generations=1).fit(*planted(100, 30, seed=2))
     return partial(selector.transform, planted(n_rows, 30, seed=3)[0])
@@ -284,6 +288,7 @@ CASES = {
     "SubsetEvaluator tree, rows": subsets(DecisionTreeClassifier(), 5, TREE),
     "fit, rows": Case(50, 1000, lambda n: selection((n, 30)), work=SUBSET_GA),
     "fit, features": Case(8, 200, lambda n: selection((300, n)), work=SUBSET_GA),
+    "fit with groups of three, rows": Case(60, 1000, grouped, work=SUBSET_GA),
     "fit voting, features": Case(
         8, 200, lambda n: selection((300, n), strategy="voting"), work=SUBSET_GA
     ),
