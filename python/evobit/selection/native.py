@@ -78,7 +78,8 @@ def check_parameters(steps: list[Estimator]) -> None:
     for step in steps:
         seed = getattr(step, "random_state", None)
         seeded = isinstance(seed, int) and 0 <= seed < 2**32
-        if not _only_changes(step, *["random_state"] * seeded):
+        usual = getattr(step, "strategy", None) in ("median", "most_frequent")
+        if not _only_changes(step, *["random_state"] * seeded, *["strategy"] * usual):
             clone(step).fit(np.arange(8.0)[:, None], np.arange(8) % 2)
 
 

@@ -56,7 +56,7 @@ class PythonScorer:
         self._config = get_config()  # other processes do not inherit it
         self._scorer = check_scoring(estimator, scoring)
         # A classifier's own accuracy spends a millisecond on checking labels that we know.
-        inherited = getattr(type(estimator), "score", None)
+        inherited = getattr(type(model), "score", None)
         is_accuracy = inherited in (ClassifierMixin.score, KNeighborsClassifier.score)
         self._counts_hits = scoring == "accuracy" or (scoring is None and is_accuracy)
 
