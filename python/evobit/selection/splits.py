@@ -30,8 +30,15 @@ def make_splits(cv: CV, data: Dataset, *, classify: bool, seed: int) -> Draw:
     if is_drawn(cv):
         count = _checks.integer("cv", 5 if cv is None else cv, 2)
         stratify = classify and type_of_target(y) in ("binary", "multiclass")
-        kinds = (KFold, StratifiedKFold) if groups is None else (GroupKFold, StratifiedGroupKFold)
-        splitter = kinds[stratify](count, shuffle=True, random_state=derive(seed, "folds", 0))
+        state = np.random.RandomState(derive(seed, "folds", 0))
+        if stratify and groups is not None:
+            # In scikit-learn 1.6 this splitter's own shuffle undoes its stratifying.
+            labels, codes = np.unique(groups, return_inverse=True)
+            groups = state.permutation(len(labels)).argsort()[codes]
+            splitter = StratifiedGroupKFold(count)
+        else:
+            kind = StratifiedKFold if stratify else KFold if groups is None else GroupKFold
+            splitter = kind(count, shuffle=True, random_state=state)
         return [split for split in splitter.split(y, y, groups) if len(split[1])]
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise TypeError(f"cv must be an integer, a splitter or (train, test) pairs, not {cv!r}")
