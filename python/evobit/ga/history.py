@@ -26,7 +26,7 @@ class Record(NamedTuple):
     def of(cls, generation: int, population: Mask, fitness: Floats, best: int) -> "Record":
         scored = fitness[np.isfinite(fitness)]
         figures = (np.nan,) * 3
-        if scored.size:
+        if scored.size:  # `max`, `mean` and `min` have twice the overhead
             figures = scored[scored.argmax()], scored.sum() / scored.size, scored[scored.argmin()]
         n, n_bits = population.shape
         ones = tally(population)

@@ -73,7 +73,7 @@ class AutoProblem(SubsetProblem):
     def _panel_of(self, generation: int, meanwhile: Errand = None) -> Panel:
         """A draw for each island, which is new every few generations."""
         if (number := _draw_number(generation)) not in self._current:
-            self._current.clear()  # frees its copies of the data first
+            self._current.clear()  # first, so that the next panel can reuse its memory
             drawn = [self._usable(splits) or self.evaluator.splits for splits in self._deal(number)]
             self.scoring.errand = meanwhile
             self._current[number] = Panel(self.scoring, drawn)

@@ -66,7 +66,8 @@ def _statistics(table: Table, y: Array, classify: bool) -> tuple[Floats, float]:
         explained = sum(_sums(table[rows]) ** 2 / len(rows) for rows in classes) - baseline
         used = len(classes) - 1
     else:
-        centred = y.astype(float) - y.astype(float).mean()
+        centred = y.astype(float)
+        centred -= centred.mean()
         explained, used = (centred / np.linalg.norm(centred) @ table) ** 2, 1
     left, spare = np.maximum(squares - baseline - explained, 0), len(y) - 1 - used
     return explained / used / (left / spare), fdtri(used, spare, 1 - _SIGNIFICANT)

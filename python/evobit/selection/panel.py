@@ -63,7 +63,7 @@ class Panel:
             self._python  # noqa: B018 (a misspelt scorer is refused at once)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Panel, (self.scoring, self.draws)
+        return Panel, (self.scoring, self.draws)  # the core's memo does not pickle
 
     @cached_property
     def _python(self) -> PythonScorer:

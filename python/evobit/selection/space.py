@@ -94,7 +94,7 @@ class Space:
         """For each size, the allowed subset of greatest `merit`: one ranking, or a random one
         for each size.
         """
-        sizes = np.minimum(np.maximum(sizes, self.low), self.high)
+        sizes = sizes.clip(self.low, self.high)
         if merit.ndim == 1:
             places = np.empty(self.n_units, np.intp)
             places[(self._handicap - merit).argsort(kind="stable")] = np.arange(self.n_units)
