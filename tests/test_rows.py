@@ -46,9 +46,3 @@ def test_rare_classes_that_share_groups_reach_every_first_fold():
 def test_one_group_gives_no_folds():
     draws = draws_of(np.arange(40) % 2, np.arange(40) // 20)
     assert draws.deal([np.arange(20)], 1) == [[]]
-
-
-@pytest.mark.parametrize("groups", [[0, 1, 2, np.nan], np.eye(4)])
-def test_bad_groups_are_named(groups):
-    with pytest.raises(ValueError, match=r"groups (contains NaN|must have one label)"):
-        draws_of(np.arange(4) % 2, groups)

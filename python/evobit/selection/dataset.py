@@ -28,10 +28,10 @@ class Dataset:
             raise ValueError(f"X must have shape (n_rows, n_features), neither 0; not {X.shape}")
         if y is None:
             raise ValueError("Feature selection requires y to be passed, but the target y is None")
-        target = np.asarray(y)
-        target = target.ravel() if target.shape[1:] == (1,) else target
-        labels = None if groups is None else np.asarray(groups)
-        shares = [None if weight is None else np.asarray(weight, float) for weight in weights]
+        if (target := np.asarray(y)).shape[1:] in ((), (1,)):
+            target = _by_row("y", y)
+        labels = None if groups is None else _group_labels(groups)
+        shares = [w if w is None else _by_row("sample_weight", w).astype(float) for w in weights]
         check_consistent_length(X, target, labels, *shares)
         return cls(X, target, labels, *shares)
 
@@ -78,6 +78,29 @@ class Dataset:
         if issparse(X):
             return np.ravel(X.max(axis=0).toarray() == X.min(axis=0).toarray())
         return _is_constant(X.astype(str) if X.dtype == object else X)
+
+
+def _by_row(name: str, values: ArrayLike) -> Array:
+    """One value for each row, from a vector or a single column."""
+    cells = np.asarray(values)
+    if not cells.ndim or cells.size != len(cells):
+        raise ValueError(f"{name} must have one value for each row, not shape {cells.shape}")
+    if cells.dtype.kind in "OU":
+        import pandas as pd
+
+        gaps = pd.isna(np.asarray(values, object))  # NumPy has spelt a list's NaN as "nan"
+    else:
+        gaps = cells != cells
+    if gaps.any():
+        raise ValueError(f"{name} contains NaN or another missing value, in row {gaps.argmax()}")
+    return cells.ravel()
+
+
+def _group_labels(groups: ArrayLike) -> Array:
+    labels = _by_row("groups", groups)
+    if labels.dtype == object and len({isinstance(label, str) for label in labels}) > 1:
+        raise ValueError("groups mixes text with other labels; make them all one or the other")
+    return labels
 
 
 def _is_constant(cells: Array) -> Mask:

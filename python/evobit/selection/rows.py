@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.random import Generator
 from scipy.sparse import issparse
-from sklearn.utils import check_array
 
 from evobit import sampling
 from evobit._random import stream
@@ -30,10 +29,7 @@ class Draws:
         self._class_sizes = np.bincount(classes)
         self._rarest, self._groups = int(self._class_sizes.min()), None
         if data.groups is not None:
-            labels = check_array(data.groups, input_name="groups", ensure_2d=False, dtype=None)
-            if labels.size != len(labels):
-                raise ValueError(f"groups must have one label a row, not shape {labels.shape}")
-            self._groups = np.unique(labels.ravel(), return_inverse=True)[1]
+            self._groups = np.unique(data.groups, return_inverse=True)[1]
 
     def first(self, count: int) -> Draw:
         """Folds of about `count` rows. As a rule scikit-learn draws them, and warns if it must."""

@@ -201,7 +201,7 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         estimators.check_estimator(self.estimator)
         weights = estimators.route_weights(self.estimator, self.scoring, params)
         if np.asarray(y).shape[1:] == (1,) and not get_tags(self).target_tags.multi_output:
-            y = column_or_1d(y, warn=True)
+            column_or_1d(y, warn=True)  # for scikit-learn's usual warning
         data = Dataset.of(self._validate(X, reset=True), y, groups, *weights)
         if is_classifier(self.estimator):
             check_classification_targets(data.y)
