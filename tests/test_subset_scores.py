@@ -392,8 +392,18 @@ def test_an_interrupted_batch_leaves_no_false_scores():
     assert (evaluator.score(masks_for(X)) == 0.5).all()
 
 
-def test_an_evaluator_of_a_python_estimator_can_be_pickled():
+@pytest.mark.parametrize("model", [GaussianNB(), ELMClassifier(), DecisionTreeClassifier()])
+def test_an_evaluator_can_be_pickled(model):
     X, y = table(GaussianNB())
-    evaluator = SubsetEvaluator(DecisionTreeClassifier(), X, y)
-    scores = evaluator.score(masks_for(X))
-    assert np.array_equal(pickle.loads(pickle.dumps(evaluator)).score(masks_for(X)), scores)
+    evaluator = SubsetEvaluator(model, X, y, scoring="f1_macro")
+    scores, copy = evaluator.score(masks_for(X)), pickle.loads(pickle.dumps(evaluator))
+    assert copy.backend == evaluator.backend
+    assert np.array_equal(copy.score(masks_for(X)), scores)
+
+
+def test_an_evaluator_keeps_the_reason_for_a_nan():
+    X, y = table(GaussianNB())
+    evaluator = SubsetEvaluator(KNeighborsClassifier(len(y)), X, y)
+    assert evaluator.first_error is None
+    assert np.isnan(evaluator.score(masks_for(X))).all()
+    assert "n_neighbors" in str(evaluator.first_error)

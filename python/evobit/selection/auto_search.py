@@ -54,10 +54,10 @@ class AutoProblem(SubsetProblem):
             self._deal = lru_cache(1)(deal)
 
     def prepare(self, turn: ga.Turn, breed: Callable[[], Mask]) -> Mask:
-        bred = cache(breed)
-        if self._draws:
-            self._panel_of(turn.generation, meanwhile=bred)
-        return bred()
+        if self._draws and _draw_number(turn.generation) not in self._current:
+            breed = cache(breed)
+            self._panel_of(turn.generation, meanwhile=breed)
+        return breed()
 
     def score(self, population: Mask, turn: ga.Turn) -> Floats:
         if self._draws:

@@ -38,6 +38,8 @@ class SubsetEvaluator:
     n_scored, n_failed, n_deferred : int
         The distinct masks scored, those that failed, and those that a fast path handed on to
         scikit-learn. No mask is scored twice.
+    first_error : Exception or None
+        Why the first subset that could not be fitted or scored failed.
 
     Examples
     --------
@@ -82,6 +84,10 @@ class SubsetEvaluator:
     @property
     def n_deferred(self) -> int:
         return self.panel.scoring.n_deferred
+
+    @property
+    def first_error(self) -> Exception | None:
+        return self.panel.scoring.first_error
 
     def score(self, masks: ArrayLike) -> Floats:
         """The mean over folds for each row of `masks`; NaN for a subset that cannot be fitted."""

@@ -1,8 +1,8 @@
 """Which estimators the fast paths match exactly, and how they are handed to the core."""
 
 import warnings
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -122,10 +122,23 @@ class Numeric:
     ranks: Array
     """Each row's place in a seeded order, which breaks ties."""
     n_classes: int
-    measure: _core.Measure
+    metric: str
+    positive: int
+    """The class that binary F1 counts."""
     recipe: Recipe
     imputer: Step
-    shelf: _core.Shelf = field(default_factory=_core.Shelf)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Without the core's objects, which do not pickle."""
+        return Numeric, tuple(getattr(self, field.name) for field in fields(self))
+
+    @cached_property
+    def measure(self) -> _core.Measure:
+        return _core.Measure(self.metric, self.n_classes, self.positive)
+
+    @cached_property
+    def shelf(self) -> _core.Shelf:
+        return _core.Shelf()
 
     @classmethod
     def of(cls, steps: list[Estimator], data: Dataset, scoring: Any, seed: int) -> "Numeric | None":
@@ -161,8 +174,8 @@ class Numeric:
             return None
         ranks = np.empty(len(y), np.uintp)
         ranks[stream(seed, "ties").permutation(len(y))] = np.arange(len(y))
-        measure = _core.Measure(metric, len(labels), labels.index(1) if metric == "f1" else 0)
-        return cls(cells, y.astype(float), ranks, len(labels), measure, recipe, imputer)
+        positive = labels.index(1) if metric == "f1" else 0
+        return cls(cells, y.astype(float), ranks, len(labels), metric, positive, recipe, imputer)
 
     def scorer(self, model: Step, draws: list[Draw], threads: int, errand: Errand) -> _core.Scorer:
         # Two copies of a draw's rows, and for each fold its test rows and a few figures a column.
