@@ -7,6 +7,7 @@ python benchmarks/fits.py wide         held-out scores on wide, noisy tables
 python benchmarks/fits.py rows         ways to pick a long table's rows
 """
 
+import multiprocessing
 import sys
 import warnings
 from functools import partial
@@ -78,22 +79,30 @@ def peer(folder):
     row("geometric mean", spread(np.exp(np.log(table).mean(axis=0))))
 
 
-def threads(folder, *names):
-    def fit(X, y, n_jobs, seed):
-        selector = GeneticSelector(KNeighborsClassifier(), n_jobs=n_jobs, random_state=seed)
-        return seconds(lambda: selector.fit(X, y))
+def timed_fit(X, y, seed, n_jobs=1):
+    selector = GeneticSelector(KNeighborsClassifier(), n_jobs=n_jobs, random_state=seed)
+    return seconds(lambda: selector.fit(X, y))
 
-    header("data", "one thread, s", "two threads against one")
+
+def threads(folder, *names):
+    """Two fits in separate processes share nothing, so they show what the machine allows."""
+
+    def turn(*job):
+        one, two = timed_fit(*job), timed_fit(*job, n_jobs=2)
+        return one, two, 1 / sum(1 / taken for taken in pool.starmap(timed_fit, [job, job]))
+
+    header("data", "one thread, s", "two threads against one", "two processes, a fit each")
     table = []
-    for name in names or suite.NAMES:
-        X, y = scaled(folder, name)
-        # Short fits take turns several times in a round, or noise would swamp them.
-        turns = max(1, int(2 / fit(X, y, 2, seed=9)))
-        times = [[[fit(X, y, n, seed) for n in (1, 2)] for _ in range(turns)] for seed in range(3)]
-        one, two = np.median(times, axis=1).T
-        table.append(one / two)
-        row(name, f"{np.median(one):.2f}", spread(table[-1]))
-    row("geometric mean", "", spread(np.exp(np.log(table).mean(axis=0))))
+    with multiprocessing.Pool(2) as pool:
+        for name in names or suite.NAMES:
+            X, y = scaled(folder, name)
+            # Short fits take turns several times in a round, or noise would swamp them.
+            turns = max(1, int(2 / timed_fit(X, y, seed=9, n_jobs=2)))
+            times = [[turn(X, y, seed) for _ in range(turns)] for seed in range(3)]
+            one, *others = np.median(times, axis=1).T
+            table.append(one / others)
+            row(name, f"{np.median(one):.2f}", *map(spread, table[-1]))
+    row("geometric mean", "", *map(spread, np.exp(np.log(table).mean(axis=0))))
 
 
 def planted(n_rows, n_features, seed, weights=(1, 1, 1, 1)):
