@@ -26,7 +26,8 @@ class Recipe(NamedTuple):
         """None unless `steps` are at most a plain imputer, and then plain scalers."""
         imputer = steps[0] if steps and type(steps[0]) is SimpleImputer else None
         scalers = steps[bool(imputer) :]
-        unusual = (imputer and imputer.missing_values is not np.nan) or any(
+        gap = imputer.missing_values if imputer else np.nan  # once pickled, it is another NaN
+        unusual = not (isinstance(gap, float) and np.isnan(gap)) or any(
             type(step) is SimpleImputer or getattr(step, "clip", False) for step in scalers
         )
         return cls(imputer, scalers) if all(map(keeps_columns, steps)) and not unusual else None
