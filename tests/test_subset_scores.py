@@ -18,6 +18,7 @@ from sklearn.model_selection import (
     LeaveOneOut,
     RepeatedStratifiedKFold,
     ShuffleSplit,
+    StratifiedKFold,
     TimeSeriesSplit,
     cross_val_score,
 )
@@ -131,6 +132,54 @@ def test_every_metric(scoring):
 def test_ordinary_data_is_not_handed_on(model, steps):
     X, y = table(model, n_classes=3)
     assert assert_matches_sklearn(make_pipeline(*steps, model), X, y, masks_for(X)).n_deferred == 0
+
+
+@pytest.mark.parametrize("steps", STEPS)
+def test_a_pickled_pipeline_stays_native(steps):
+    model = pickle.loads(pickle.dumps(make_pipeline(*steps, GaussianNB())))
+    assert SubsetEvaluator(model, *table(model)).backend == "native"
+
+
+@pytest.mark.parametrize(
+    ("model", "n_rows", "seed"),
+    [
+        (make_pipeline(StandardScaler(), GaussianNB()), 100, 20),
+        (LinearDiscriminantAnalysis(), 100, 7),
+        (ELMClassifier(random_state=0), 110, 5),
+    ],
+)
+def test_roc_auc_where_rows_tie_but_for_rounding(model, n_rows, seed):
+    rng = np.random.default_rng(seed)
+    X = (rng.random((n_rows, 3)) < 0.3) * 1.0
+    y = X[:, 0] + rng.normal(size=n_rows) > 0.3
+    options = {"cv": StratifiedKFold(5), "scoring": "roc_auc"}
+    right = [cross_val_score(model, X, y, **options).mean()]
+    if not isinstance(model, ELMClassifier):  # which of the two it is depends on the CPU
+        right += [*reference.subset_score(model, X, y, [1, 1, 1], **options)]
+    assert np.isclose(
+        SubsetEvaluator(model, X, y, **options).score([1, 1, 1]), right, 0, 1e-9
+    ).any()
+
+
+def test_probabilities_near_0_and_1_are_no_near_ties():
+    X, y = table(GaussianNB(), n_rows=200)
+    X = np.tile(X, 30)
+    evaluator = assert_matches_sklearn(GaussianNB(), X, y, masks_for(X), scoring="roc_auc")
+    assert evaluator.n_deferred == 0
+
+
+def test_an_elm_gives_equal_rows_equal_scores():
+    X, y = table(GaussianNB())
+    model = ELMClassifier(random_state=0).fit(X, y)
+    assert not any(np.ptp(model.decision_function(np.tile(row, (23, 1)))) for row in X[:10])
+
+
+@pytest.mark.parametrize(("alpha", "offset", "deferred"), [(1e-5, 1e7, 0), (1e-12, 0, 1)])
+def test_an_elm_with_hardly_any_penalty(alpha, offset, deferred):
+    model = ELMRegressor(alpha=alpha)
+    X, y = table(model)
+    evaluator = assert_matches_sklearn(model, X, y + offset, np.eye(1, 6, dtype=bool))
+    assert evaluator.n_deferred == deferred
 
 
 AWKWARD = {
@@ -305,11 +354,40 @@ def test_what_is_not_matched_exactly_goes_to_scikit_learn(model, scoring):
     assert assert_matches_sklearn(model, X, y, masks_for(X), scoring=scoring).backend == "sklearn"
 
 
+@pytest.mark.parametrize(
+    ("dtype", "imputer", "backend"),
+    [
+        (bool, {}, "native"),
+        (bool, {"strategy": "most_frequent"}, "sklearn"),
+        (int, {"strategy": "constant", "fill_value": -1}, "native"),
+        (int, {"strategy": "constant", "fill_value": 0.5}, "sklearn"),
+        (np.uint8, {"strategy": "constant", "fill_value": -1}, "sklearn"),
+        (pd.SparseDtype(float, 0), {}, "sklearn"),
+    ],
+)
+def test_columns_that_scikit_learn_may_refuse_go_to_it(dtype, imputer, backend):
+    X, y = table(GaussianNB())
+    model = make_pipeline(SimpleImputer(**imputer), GaussianNB())
+    frame = pd.DataFrame(abs(X).round()).astype({0: dtype})
+    assert SubsetEvaluator(model, frame, y).backend == backend
+
+
+def misaligned(X):
+    return np.frombuffer(b"0" + X.tobytes(), offset=1).reshape(X.shape)
+
+
 def test_any_form_of_table():
     X, y = table(Ridge())
     X = (X * 100).round()
     expected = SubsetEvaluator(Ridge(), X, y).score(masks_for(X))
-    for form in (np.asfortranarray, np.int64, np.float32, np.ndarray.tolist, pd.DataFrame):
+    for form in (
+        np.asfortranarray,
+        np.int64,
+        np.float32,
+        np.ndarray.tolist,
+        pd.DataFrame,
+        misaligned,
+    ):
         assert np.array_equal(SubsetEvaluator(Ridge(), form(X), y).score(masks_for(X)), expected)
     assert SubsetEvaluator(Ridge(), sparse.coo_array(X), y).score(masks_for(X)) == pytest.approx(
         expected, abs=1e-3

@@ -44,8 +44,10 @@ class ELM(BaseEstimator):
 
     def _fit(self, X: Floats, targets: Floats, sample_weight: ArrayLike | None) -> Self:
         weights = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight, float)
-        if weights.shape != (len(X),) or not (weights.min() >= 0 and weights.any()):
-            raise ValueError(f"sample_weight must be {len(X)} weights: none negative, not all zero")
+        if weights.shape != (len(X),) or not (weights.min() >= 0 and 0 < weights.sum() < math.inf):
+            raise ValueError(
+                f"sample_weight must be {len(X)} finite weights: none negative, not all zero"
+            )
         self.weights_, self.biases_ = self.draw_layer(X.shape[1])
         hidden = hidden_layer(X, self.weights_, self.biases_)
         weighted = hidden.T * weights
@@ -55,7 +57,7 @@ class ELM(BaseEstimator):
     def _outputs(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, reset=False)
-        return hidden_layer(X, self.weights_, self.biases_) @ self.output_weights_
+        return output_layer(hidden_layer(X, self.weights_, self.biases_), self.output_weights_)
 
 
 def hidden_layer(X: Any, weights: Floats, biases: Floats) -> Floats:
@@ -70,6 +72,14 @@ def hidden_layer(X: Any, weights: Floats, biases: Floats) -> Floats:
     sums[:, -1] = 1
     hidden: Floats = sums
     return hidden
+
+
+def output_layer(hidden: Floats, weights: Floats) -> Floats:
+    """For one network or a stack."""
+    if weights.shape[-1] > 1:
+        return hidden @ weights
+    # ROC AUC needs equal rows to tie, and a matrix-vector product rounds a row by its place.
+    return np.asarray(np.vecdot(hidden, weights.mT)[..., None])
 
 
 def solve_output(gram: Floats, moments: Floats, alpha: float) -> Floats:
@@ -126,7 +136,10 @@ class ELMRegressor(RegressorMixin, ELM):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         rows, values = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        return self._fit(rows, values[:, None].astype(float), sample_weight)
+        offset = values.mean(dtype=float)  # it would cost digits
+        self._fit(rows, values[:, None] - offset, sample_weight)
+        self.output_weights_[-1] += offset
+        return self
 
     def predict(self, X: ArrayLike) -> Floats:
         return self._outputs(X)[:, 0]

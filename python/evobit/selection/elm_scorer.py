@@ -4,12 +4,14 @@ import numpy as np
 
 from evobit._parallel import one_library_thread
 from evobit._types import Array, Errand, Floats, Mask
-from evobit.selection.elm import ELM, class_targets, hidden_layer, solve_output
+from evobit.selection.elm import ELM, class_targets, hidden_layer, output_layer, solve_output
 from evobit.selection.native import Numeric
 from evobit.selection.preprocessing import Preprocessing
 from evobit.selection.splits import Draw
 
 _BATCH_CELLS = 2**19
+# This bounds a system's condition. Past it, the order of the sums could show in a score.
+_MOST_ROWS_PER_ALPHA = 1e8
 
 
 class ELMScorer:
@@ -38,9 +40,10 @@ class _OnDraw:
         self.splits = [(used.searchsorted(train), used.searchsorted(test)) for train, test in draw]
         cells, self._y = data.cells.take(used, axis=0), data.y[used]
         self._columns = np.ascontiguousarray(cells.T)
-        self._targets = (
-            class_targets(self._y, data.n_classes) if data.n_classes else self._y[:, None]
-        )
+        self._offset, self._targets = 0.0, class_targets(self._y, data.n_classes)
+        if not data.n_classes:
+            self._offset = self._y.mean()
+            self._targets = self._y[:, None] - self._offset
         gappy = np.flatnonzero(np.isnan(cells).any(axis=0))
         # Then all folds share a hidden layer, and a fold's sums are the whole less its test rows'.
         complementary = not (data.recipe.scalers or len(gappy)) and all(
@@ -55,11 +58,14 @@ class _OnDraw:
         self.batch_size = max(1, _BATCH_CELLS // per_mask)
 
     def score(self, masks: Mask) -> Floats:
+        if len(self._y) > _MOST_ROWS_PER_ALPHA * self._alpha:
+            return np.full((len(masks), len(self.splits)), np.nan)
         systems, n_classes = [self._systems(mask) for mask in masks], self._data.n_classes
         scores = np.empty((len(masks), len(self.splits)))
         for index, (train, test) in enumerate(self.splits):
             grams, moments, tests = map(np.array, zip(*(s[index] for s in systems), strict=True))
-            outputs = (tests @ solve_output(grams, moments, self._alpha)).transpose(0, 2, 1)
+            weights = solve_output(grams, moments, self._alpha)
+            outputs = output_layer(tests, weights).mT + self._offset
             if n_classes == 2:
                 outputs = np.concatenate([np.zeros_like(outputs), outputs], axis=1)
             classes = np.unique(self._y[train]).astype(int).tolist() if n_classes else []

@@ -98,6 +98,18 @@ def _metric_name(scoring: Any, names: tuple[str, ...]) -> str | None:
     return next((name for name in twins if vars(scoring) == vars(get_scorer(name))), None)
 
 
+def _kinds_for(imputer: Estimator | None) -> str:
+    """The kinds of column on which the core can stand in for `imputer`."""
+    if imputer is None or imputer.strategy in ("mean", "median"):
+        return "biuf"
+    if callable(imputer.strategy):
+        return ""
+    # The others keep a column's own type. They refuse bool, and a fill that the type cannot hold.
+    if imputer.strategy != "constant" or imputer.fill_value is None:
+        return "iuf"
+    return "if" if isinstance(imputer.fill_value, Integral) else "f"
+
+
 def _imputer_step(imputer: Estimator) -> Step:
     """Versions of scikit-learn differ on what fills an empty column, so this asks."""
     with warnings.catch_warnings():
@@ -146,10 +158,11 @@ class Numeric:
         X, y, recipe = data.X, data.y, Recipe.of(steps[:-1])
         classify = is_classifier(steps[-1])
         metric = _metric_name(scoring, CLASS_METRICS if classify else VALUE_METRICS)
-        kinds = {dtype.kind for dtype in (set(X.dtypes) if hasattr(X, "iloc") else [X.dtype])}
-        if issparse(X) or y.ndim != 1 or not kinds <= set("biuf") or data.is_weighted:
+        if issparse(X) or y.ndim != 1 or data.is_weighted or metric is None or recipe is None:
             return None
-        if metric is None or recipe is None or callable(getattr(recipe.imputer, "strategy", "")):
+        dtypes = set(X.dtypes) if hasattr(X, "iloc") else [X.dtype]
+        is_sparse = any(hasattr(dtype, "subtype") for dtype in dtypes)
+        if is_sparse or not {dtype.kind for dtype in dtypes} <= set(_kinds_for(recipe.imputer)):
             return None
         labels: list[object] = []
         if classify and (y.dtype.kind in "biuU" or type_of_target(y) in ("binary", "multiclass")):
@@ -163,7 +176,7 @@ class Numeric:
             return None
         _checks.require_memory("a copy of X", *X.shape, 9)
         values = X.to_numpy(float, na_value=np.nan) if hasattr(X, "iloc") else X
-        cells, imputer = np.ascontiguousarray(values, float), ("mean", 0.0, 0.0)
+        cells, imputer = np.require(values, float, ["C", "A", "E"]), ("mean", 0.0, 0.0)
         has_gaps = np.isnan(cells.min())
         if has_gaps and not recipe.imputer:
             return None

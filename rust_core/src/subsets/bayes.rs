@@ -75,7 +75,7 @@ impl Model for Bayes {
                     scores.iter_mut().for_each(|score| *score += constant);
                 }
                 if trial.measure.metric == Metric::RocAuc {
-                    to_probabilities(scores, n);
+                    round_as_probabilities(scores, n);
                 }
                 trial.measure.decide(&fold.classes, scores, out)
             },
@@ -98,11 +98,13 @@ fn sum_of_logs(values: impl Iterator<Item = f64>) -> f64 {
     sum + product.ln()
 }
 
-/// scikit-learn ranks by probability, and probabilities that round to 0 or 1 tie.
-fn to_probabilities(scores: &mut [f64], n: usize) {
+/// scikit-learn ranks by probability, and probabilities that round to 0 or 1 tie. They go back
+/// to logarithms, where only a true near tie looks like one.
+fn round_as_probabilities(scores: &mut [f64], n: usize) {
     let (first, second) = scores.split_at_mut(n);
     for (first, second) in first.iter_mut().zip(second) {
         let total = first.max(*second) + (-(*first - *second).abs()).exp().ln_1p();
-        (*first, *second) = (0.0, (*second - total).exp());
+        let chance = (*second - total).exp();
+        (*first, *second) = (0.0, (chance / (1.0 - chance)).ln().clamp(-1e3, 1e3));
     }
 }

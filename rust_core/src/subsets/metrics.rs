@@ -1,7 +1,10 @@
 //! Scores as scikit-learn defines them. NaN stands for a case that it treats specially.
 
-/// Class scores this close are left to scikit-learn's own rounding.
-const TOO_CLOSE: f64 = 1e-10;
+/// Class scores that are any closer are left to scikit-learn's own rounding.
+#[inline(always)]
+fn clearly_above(high: f64, low: f64) -> bool {
+    high - low > 1e-10 + 1e-14 * high.abs()
+}
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Metric {
@@ -69,7 +72,7 @@ impl Measure {
                 }
             }
             for (best, second) in best.iter().zip(&second) {
-                sure &= best - second > TOO_CLOSE + 1e-14 * best.abs();
+                sure &= clearly_above(*best, *second);
             }
         }
         sure.then_some(())
@@ -128,14 +131,18 @@ fn mean(values: impl Iterator<Item = f64>) -> f64 {
     sum / count
 }
 
-/// The share of (class 0, class 1) pairs that are ranked rightly; a tie counts half.
+/// The share of (class 0, class 1) pairs that are ranked rightly; a tie counts half. NaN if
+/// such a pair is too close to call.
 fn roc_auc(truth: &[f64], scores: &[f64]) -> f64 {
     let mut rows: Vec<_> = scores.iter().copied().zip(truth.iter().copied()).collect();
     rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     let (mut right, mut negatives) = (0.0, 0.0);
-    for tied in rows.chunk_by(|a, b| a.0 == b.0) {
+    for tied in rows.chunk_by(|a, b| !clearly_above(b.0, a.0)) {
         let positive: f64 = tied.iter().map(|row| row.1).sum();
         let negative = tied.len() as f64 - positive;
+        if positive * negative > 0.0 && tied[0].0 != tied[tied.len() - 1].0 {
+            return f64::NAN;
+        }
         right += positive * (negatives + negative / 2.0);
         negatives += negative;
     }
@@ -149,6 +156,13 @@ mod tests {
     #[test]
     fn tied_ranks_count_half() {
         assert_eq!(roc_auc(&[0., 1., 0., 1.], &[0.1, 0.5, 0.5, 0.9]), 0.875);
+    }
+
+    #[test]
+    fn a_near_tie_matters_only_between_the_classes() {
+        let scores = [0.1, 0.5, 0.5 + 1e-15, 0.9];
+        assert!(roc_auc(&[0., 1., 0., 1.], &scores).is_nan());
+        assert_eq!(roc_auc(&[0., 1., 1., 1.], &scores), 1.0);
     }
 
     #[test]
