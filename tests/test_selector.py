@@ -7,12 +7,19 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn import config_context
-from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.compose import (
+    TransformedTargetRegressor,
+    make_column_selector,
+    make_column_transformer,
+)
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.ensemble import VotingRegressor
+from sklearn.exceptions import NotFittedError, UnsetMetadataPassedError
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score, cross_validate
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -135,6 +142,30 @@ def test_subsets_that_fail_rank_last(strategy):
     assert np.isfinite(selector.inner_score_)
 
 
+def test_an_estimator_that_needs_more_rows_than_an_island_has():
+    X, _ = noise(100, 8)
+    options = QUICK | {"cv": 5, "population_size": 16}
+    selector = GeneticSelector(KNeighborsRegressor(65), **options).fit(X, X[:, 3])
+    assert np.isfinite(selector.history_.best).all()
+    assert selector.get_support(indices=True).tolist() == [3]
+
+
+def test_a_failed_refit_leaves_no_stale_result(planted):
+    frame, y = pd.DataFrame(planted[0]).add_prefix("x"), planted[1]
+    selector = GeneticSelector(GaussianNB(), **QUICK).fit(frame, y)
+    with pytest.raises(ValueError, match="inconsistent"):
+        selector.fit(frame.iloc[:, ::-1], y[:-1])
+    with pytest.raises(NotFittedError):
+        selector.get_feature_names_out()
+
+
+def test_log_probabilities_come_from_the_estimator(planted):
+    selector = GeneticSelector(GaussianNB(), **QUICK).fit(*planted)
+    assert np.exp(selector.predict_log_proba(planted[0])) == pytest.approx(
+        selector.predict_proba(planted[0])
+    )
+
+
 class Broken(GaussianNB):
     def fit(self, X, y):
         raise KeyError("broken")
@@ -232,6 +263,21 @@ def test_nan_and_sparse_input(planted):
     )
     with pytest.raises(ValueError, match="NaN"):
         GeneticSelector(KNN, **QUICK).fit(pd.DataFrame(holes), y)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        TransformedTargetRegressor,
+        lambda model: VotingRegressor([("only", model)]),
+        lambda model: make_pipeline(StandardScaler(), GridSearchCV(model, {}, cv=2)),
+    ],
+)
+def test_an_imputer_inside_another_estimator_lets_nan_in(planted, wrap):
+    X, y = planted
+    holes = np.where(X > 2, np.nan, X)
+    selector = GeneticSelector(wrap(make_pipeline(SimpleImputer(), Ridge())), **QUICK)
+    assert np.isfinite(selector.set_params(strategy="voting").fit(holes, y).predict(holes)).all()
 
 
 def test_text_columns_and_names():
@@ -345,6 +391,25 @@ def test_metadata_routing(planted):
         inner = {"cv": fitted.cv_splits_, "params": {"sample_weight": weights[rows]}}
         expected = cross_val_score(model, X[rows][:, fitted.support_], y[rows], **inner)
     assert fitted.inner_score_ == pytest.approx(expected.mean())
+
+
+def test_routed_weights_go_only_where_they_are_wanted(planted):
+    (X, y), weights = planted, np.full(160, 2.0)
+    with config_context(enable_metadata_routing=True):
+        undecided = GaussianNB().set_fit_request(sample_weight=None)
+        with pytest.raises(UnsetMetadataPassedError, match=r"GaussianNB\.fit"):
+            GeneticSelector(undecided, **QUICK).fit(X, y, sample_weight=weights)
+        for model in (KNeighborsClassifier(), GaussianNB().set_fit_request(sample_weight=False)):
+            selector = GeneticSelector(model.set_score_request(sample_weight=False), **QUICK)
+            last = GaussianNB().set_fit_request(sample_weight=True)
+            make_pipeline(selector, last).fit(X, y, sample_weight=weights)
+            assert last.class_count_.sum() == 320
+    assert selector.estimator_.class_count_.sum() == 160
+
+
+def test_an_elm_refuses_an_infinite_weight(planted):
+    with pytest.raises(ValueError, match="finite weights"):
+        ELMClassifier().fit(*planted, sample_weight=np.r_[np.inf, np.ones(159)])
 
 
 @pytest.mark.parametrize(

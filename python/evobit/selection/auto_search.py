@@ -61,13 +61,21 @@ class AutoProblem(SubsetProblem):
 
     def score(self, population: Mask, turn: ga.Turn) -> Floats:
         if self._draws:
-            panel = self._panel_of(turn.generation)
-            if (turn.generation + 1) % GENERATIONS_PER_DRAW == 0 and not turn.is_last:
-                self.scoring.errand = partial(self._deal, _draw_number(turn.generation + 1))
-            fitness = self.fitness(panel, population, turn.deadline, self.islands.island_of)
+            fitness = self._score_apart(population, turn)
         else:
             fitness = self.fitness(self.panel, population, turn.deadline)
         self.count_votes(self.islands.elites(population, fitness), fitness, turn)
+        return fitness
+
+    def _score_apart(self, population: Mask, turn: ga.Turn) -> Floats:
+        panel, island_of = self._panel_of(turn.generation), self.islands.island_of
+        if (turn.generation + 1) % GENERATIONS_PER_DRAW == 0 and not turn.is_last:
+            self.scoring.errand = partial(self._deal, _draw_number(turn.generation + 1))
+        fitness = self.fitness(panel, population, turn.deadline, island_of)
+        # An island's rows can be too few for the estimator, though the whole table's are not.
+        if not (scored := np.bincount(island_of, np.isfinite(fitness))).all():
+            stranded = scored[island_of] == 0
+            fitness[stranded] = self.fitness(self.panel, population[stranded], turn.deadline)
         return fitness
 
     def _panel_of(self, generation: int, meanwhile: Errand = None) -> Panel:

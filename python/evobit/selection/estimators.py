@@ -12,7 +12,7 @@ from sklearn.metrics import check_scoring
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils import get_tags
-from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_routing_for_object
 
 from evobit._random import seed_from
 from evobit._types import Estimator, Indices, Mask, Table
@@ -36,7 +36,6 @@ def check_estimator(estimator: Estimator) -> None:
 def inherit_tags(tags: Any, estimator: Estimator) -> Any:
     """A selector is a classifier or a regressor as its estimator is, and takes what that takes."""
     inner = get_tags(estimator)
-    *before, model = steps_of(estimator)
     tags.estimator_type = inner.estimator_type
     tags.classifier_tags, tags.regressor_tags = deepcopy(
         (inner.classifier_tags, inner.regressor_tags)
@@ -47,10 +46,17 @@ def inherit_tags(tags: Any, estimator: Estimator) -> Any:
     tags.target_tags.multi_output = inner.target_tags.multi_output
     tags.input_tags.sparse = inner.input_tags.sparse
     tags.input_tags.positive_only = inner.input_tags.positive_only
-    might_impute = any(type(step) not in (StandardScaler, MinMaxScaler) for step in before)
-    tags.input_tags.allow_nan = might_impute or get_tags(model).input_tags.allow_nan
+    model = get_tags(steps_of(estimator)[-1])
+    tags.input_tags.allow_nan = model.input_tags.allow_nan or _might_impute(estimator)
     tags.transformer_tags.preserves_dtype = ["float64", "float32"]
     return tags
+
+
+def _might_impute(estimator: Estimator) -> bool:
+    """Whether a pipeline at any depth does more than scale. Its tags would not tell."""
+    parts = estimator, *estimator.get_params().values()
+    before = (step for part in parts if isinstance(part, Pipeline) for _, step in part.steps[:-1])
+    return any(type(step) not in (StandardScaler, MinMaxScaler) for step in before)
 
 
 def seeded(estimator: Estimator, seed: int) -> Estimator:
@@ -93,8 +99,16 @@ def route_weights(estimator: Estimator, scoring: Any, params: dict[str, Any]) ->
         return weights, None
     scorer = check_scoring(estimator, scoring)
     to_scorer = get_routing_for_object(scorer).consumes("score", ["sample_weight"])
-    to_fit = get_routing_for_object(estimator).consumes("fit", ["sample_weight"])
-    return weights if to_fit or not to_scorer else None, weights if to_scorer else None
+    to_fit = _routed(weights, estimator, "fit")
+    return to_fit, _routed(weights, scorer, "score") if to_scorer or to_fit is None else None
+
+
+def _routed(weights: Any, consumer: Any, method: str) -> Any:
+    """`weights`, or None if `method` declines them. scikit-learn raises if it has said neither."""
+    calls = MethodMapping().add(caller="fit", callee=method)
+    router = MetadataRouter(owner="GeneticSelector").add(it=consumer, method_mapping=calls)
+    routed = router.route_params(caller="fit", params={"sample_weight": weights})
+    return routed["it"][method].get("sample_weight")
 
 
 def weight_arguments(estimator: Estimator, sample_weight: Any) -> dict[str, Any]:

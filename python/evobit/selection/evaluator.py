@@ -39,7 +39,7 @@ class SubsetEvaluator:
         The distinct masks scored, those that failed, and those that a fast path handed on to
         scikit-learn. No mask is scored twice.
     first_error : Exception or None
-        Why the first subset that could not be fitted or scored failed.
+        The first that the estimator or the scorer raised.
 
     Examples
     --------

@@ -61,12 +61,13 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         Features that every subset holds.
     feature_groups : lists of names or positions, optional
         Columns that go in or out together.
-    initial : list of subsets, optional
+    initial : a subset or a list of them, optional
         Members of the first population, each given as `keep` is.
     n_generations : int, optional
         By default 100; for "auto" 30, or 6 if the estimator has no fast path.
     max_time, target_score, patience : optional
-        Stop after so many seconds, at this inner score, or after so many generations with no gain.
+        Stop after so many seconds, once a generation's best has this score, or after so many
+        generations with no gain. With "auto" that best is as a rule above `inner_score_`.
     callbacks : callable or list, optional
         Each gets the `ga.State` after a generation, and may return True to stop.
     checkpoint : path, optional
@@ -152,6 +153,9 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
         On Ctrl-C it saves any checkpoint, keeps the best so far as its result, and re-raises.
         """
+        # Should this fit fail, the last one's results must not go with these columns' names.
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
         stop = ga.Stop(
             n_generations=self.n_generations,
             max_time=self.max_time,
@@ -162,7 +166,7 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         strategy, space, seed = self._strategy(), self._space(data), seed_from(self.random_state)
         initial = None
         if self.initial is not None and len(self.initial):
-            initial = np.array([space.genome("initial", subset) for subset in self.initial])
+            initial = space.genomes("initial", self.initial)
         cv, checkpoint = self.cv, None
         if not is_drawn(cv):
             cv = make_splits(cv, data, classify=is_classifier(self.estimator), seed=seed)
@@ -218,7 +222,7 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     def _space(self, data: Dataset) -> Space:
         return Space(
             data.constant_columns(),
-            getattr(self, "feature_names_in_", None),
+            getattr(data.X, "columns", getattr(self, "feature_names_in_", None)),
             min_features=self.min_features,
             max_features=self.max_features,
             keep=self.keep,
@@ -315,6 +319,11 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     def predict_proba(self, X: Table) -> Any:
         rows = self._selected(X)
         return self.estimator_.predict_proba(rows)
+
+    @available_if(_estimator_has("predict_log_proba"))
+    def predict_log_proba(self, X: Table) -> Any:
+        rows = self._selected(X)
+        return self.estimator_.predict_log_proba(rows)
 
     @available_if(_estimator_has("decision_function"))
     def decision_function(self, X: Table) -> Any:

@@ -1,6 +1,5 @@
 """The subsets that the user allows. A genome has one bit for each unit: a column, or a group."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.random import Generator
 from evobit import _checks
 from evobit._types import Array, Indices, Mask
 from evobit.ga import operators
+from evobit.selection.columns import Columns, each_subset, is_one_column
 
 
 class Space:
@@ -22,7 +22,7 @@ class Space:
         keep: Any,
         feature_groups: Any,
     ) -> None:
-        self._names, self._n_columns = names, len(constant)
+        self._n_columns, self._columns = len(constant), Columns(len(constant), names)
         self.unit_of = self._units(feature_groups)
         self.n_units = int(self.unit_of.max()) + 1
         self.forced = self.genome("keep", [] if keep is None else keep)
@@ -49,43 +49,21 @@ class Space:
         for group in (
             () if groups is None else groups.values() if isinstance(groups, dict) else groups
         ):
-            if isinstance(group, str) or not isinstance(group, Iterable):
+            if is_one_column(group):
                 raise TypeError(f"feature_groups must be lists of columns, but one is {group!r}")
-            members = self._columns("feature_groups", group)
+            members = self._columns.mask("feature_groups", group)
             if (twice := taken & members).any():
                 raise ValueError(f"feature_groups has column {twice.argmax()} in two groups")
             unit_of[members], taken = members.argmax(), taken | members
         return np.unique(unit_of, return_inverse=True)[1]
 
-    def _columns(self, argument: str, columns: Any) -> Mask:
-        """From a mask, or from names and positions."""
-        single = isinstance(columns, str) or not isinstance(columns, Iterable)
-        listed = (
-            [columns] if single else columns if isinstance(columns, np.ndarray) else list(columns)
-        )
-        array = np.asarray(listed)
-        is_full = len(array) == self._n_columns > 2 and array.dtype.kind in "iuf"
-        if array.dtype == bool or (is_full and np.isin(array, (0, 1)).all()):
-            if np.shape(listed) != (self._n_columns,):
-                raise ValueError(
-                    f"a mask in {argument} must have {self._n_columns} entries, not {len(listed)}"
-                )
-            return np.array(listed, bool)
-        mask = np.zeros(self._n_columns, bool)
-        positions = {} if self._names is None else {name: i for i, name in enumerate(self._names)}
-        for column in listed:
-            if isinstance(column, str) and column not in positions:
-                raise ValueError(f"{argument} names {column!r}, and X has no column of that name")
-            position = positions[column] if isinstance(column, str) else column
-            mask[_checks.integer(f"a column in {argument}", position, 0, self._n_columns - 1)] = (
-                True
-            )
-        return mask
-
     def genome(self, argument: str, columns: Any) -> Mask:
         genome = np.zeros(self.n_units, bool)
-        genome[self.unit_of[self._columns(argument, columns)]] = True
+        genome[self.unit_of[self._columns.mask(argument, columns)]] = True
         return genome
+
+    def genomes(self, argument: str, subsets: Any) -> Mask:
+        return np.array([self.genome(argument, subset) for subset in each_subset(subsets)])
 
     def masks(self, genomes: Mask) -> Mask:
         return genomes if self.n_units == self._n_columns else genomes[..., self.unit_of]

@@ -51,5 +51,8 @@ def make_splits(cv: CV, data: Dataset, *, classify: bool, seed: int) -> Draw:
     except IndexError as error:
         raise ValueError(f"cv must give rows from 0 to {len(y) - 1}: {error}") from None
     if not splits or not all(len(train) and len(test) for train, test in splits):
-        raise ValueError("cv must give at least one split, each with training and test rows")
+        raise ValueError(
+            "cv must give at least one split, each with training and test rows. "
+            "A generator gives its splits only once: make it a list"
+        )
     return splits
