@@ -93,6 +93,12 @@ def class_targets(codes: Array, n_classes: int) -> Floats:
     return np.where(codes[:, None] == np.arange(n_classes == 2, n_classes), 1.0, -1.0)
 
 
+def value_targets(values: Array) -> tuple[Floats, float]:
+    """The values less their mean, which would cost digits; and that mean."""
+    offset = values.mean(dtype=float)
+    return values[:, None] - offset, offset
+
+
 class ELMClassifier(ClassifierMixin, ELM):
     """An Extreme Learning Machine for classes. Like any neural network it wants scaled inputs.
 
@@ -136,8 +142,8 @@ class ELMRegressor(RegressorMixin, ELM):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         rows, values = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        offset = values.mean(dtype=float)  # it would cost digits
-        self._fit(rows, values[:, None] - offset, sample_weight)
+        targets, offset = value_targets(values)
+        self._fit(rows, targets, sample_weight)
         self.output_weights_[-1] += offset
         return self
 

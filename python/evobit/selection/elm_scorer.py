@@ -4,7 +4,14 @@ import numpy as np
 
 from evobit._parallel import one_library_thread
 from evobit._types import Array, Errand, Floats, Mask
-from evobit.selection.elm import ELM, class_targets, hidden_layer, output_layer, solve_output
+from evobit.selection.elm import (
+    ELM,
+    class_targets,
+    hidden_layer,
+    output_layer,
+    solve_output,
+    value_targets,
+)
 from evobit.selection.native import Numeric
 from evobit.selection.preprocessing import Preprocessing
 from evobit.selection.splits import Draw
@@ -40,10 +47,10 @@ class _OnDraw:
         self.splits = [(used.searchsorted(train), used.searchsorted(test)) for train, test in draw]
         cells, self._y = data.cells.take(used, axis=0), data.y[used]
         self._columns = np.ascontiguousarray(cells.T)
-        self._offset, self._targets = 0.0, class_targets(self._y, data.n_classes)
-        if not data.n_classes:
-            self._offset = self._y.mean()
-            self._targets = self._y[:, None] - self._offset
+        if data.n_classes:
+            self._targets, self._offset = class_targets(self._y, data.n_classes), 0.0
+        else:
+            self._targets, self._offset = value_targets(self._y)
         gappy = np.flatnonzero(np.isnan(cells).any(axis=0))
         # Then all folds share a hidden layer, and a fold's sums are the whole less its test rows'.
         complementary = not (data.recipe.scalers or len(gappy)) and all(

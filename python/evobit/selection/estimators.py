@@ -100,6 +100,7 @@ def route_weights(estimator: Estimator, scoring: Any, params: dict[str, Any]) ->
     scorer = check_scoring(estimator, scoring)
     to_scorer = get_routing_for_object(scorer).consumes("score", ["sample_weight"])
     to_fit = _routed(weights, estimator, "fit")
+    # A scorer that has said nothing is an error only if the weights would go nowhere.
     return to_fit, _routed(weights, scorer, "score") if to_scorer or to_fit is None else None
 
 
