@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from selecting import QUICK, populations
 from sklearn.naive_bayes import GaussianNB
 
 from evobit import GeneticSelector
@@ -12,11 +13,8 @@ WANTED = [False, True, False, True]
 
 
 def first_member(frame=FRAME, **options):
-    states = []
-    settings = {"n_generations": 1, "population_size": 8, "cv": 2, "random_state": 0}
-    selector = GeneticSelector(GaussianNB(), callbacks=states.append, **settings, **options)
-    selector.fit(frame, np.arange(40) % 2)
-    return states[0].population[0].tolist()
+    selector = GeneticSelector(GaussianNB(), **QUICK, **options)
+    return populations(selector, frame, np.arange(40) % 2)[0].tolist()
 
 
 @pytest.mark.parametrize(

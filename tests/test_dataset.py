@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from selecting import QUICK
 from sklearn.naive_bayes import GaussianNB
 
 from evobit import GeneticSelector, SubsetEvaluator, assess
@@ -12,8 +13,7 @@ ROWS = {"y": np.arange(60) % 2, "groups": np.arange(60) // 4, "sample_weight": 1
 
 
 def selector(strategy="auto"):
-    settings = {"population_size": 8, "n_generations": 1, "cv": 2, "random_state": 0}
-    return GeneticSelector(GaussianNB(), strategy=strategy, **settings)
+    return GeneticSelector(GaussianNB(), strategy=strategy, **QUICK)
 
 
 CALLS = {

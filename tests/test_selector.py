@@ -1,3 +1,5 @@
+"""The selector's search: what it chooses, and the limits that it keeps."""
+
 import pickle
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -5,55 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
-from sklearn import config_context
-from sklearn.compose import (
-    TransformedTargetRegressor,
-    make_column_selector,
-    make_column_transformer,
-)
+from selecting import KNN, QUICK, both, noise, populations
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.ensemble import VotingRegressor
-from sklearn.exceptions import NotFittedError, UnsetMetadataPassedError
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score, cross_validate
+from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.model_selection import KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from evobit import ELMClassifier, ELMRegressor, GeneticSelector, ga
+from evobit import ELMClassifier, GeneticSelector, ga
 from evobit.selection import Auto
-
-KNN = make_pipeline(StandardScaler(), KNeighborsClassifier())
-QUICK = {"n_generations": 2, "population_size": 8, "cv": 2, "random_state": 0}
-both = pytest.mark.parametrize("strategy", ["auto", "voting"])
-
-
-def noise(n_rows, n_features):
-    return np.random.default_rng(0).normal(size=(n_rows, n_features)), np.arange(n_rows) % 2
-
-
-def populations(selector, X, y):
-    states = []
-    selector.set_params(callbacks=states.append).fit(X, y)
-    return np.concatenate([state.population for state in states])
-
-
-@pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks(
-    [
-        ELMClassifier(),
-        ELMRegressor(),
-        GeneticSelector(RidgeClassifier(), **QUICK),
-        GeneticSelector(Ridge(), strategy="voting", **QUICK),
-    ]
-)
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize("strategy", ["auto", "voting", "conventional", "elitist", "crowding"])
@@ -150,22 +113,6 @@ def test_an_estimator_that_needs_more_rows_than_an_island_has():
     assert selector.get_support(indices=True).tolist() == [3]
 
 
-def test_a_failed_refit_leaves_no_stale_result(planted):
-    frame, y = pd.DataFrame(planted[0]).add_prefix("x"), planted[1]
-    selector = GeneticSelector(GaussianNB(), **QUICK).fit(frame, y)
-    with pytest.raises(ValueError, match="inconsistent"):
-        selector.fit(frame.iloc[:, ::-1], y[:-1])
-    with pytest.raises(NotFittedError):
-        selector.get_feature_names_out()
-
-
-def test_log_probabilities_come_from_the_estimator(planted):
-    selector = GeneticSelector(GaussianNB(), **QUICK).fit(*planted)
-    assert np.exp(selector.predict_log_proba(planted[0])) == pytest.approx(
-        selector.predict_proba(planted[0])
-    )
-
-
 class Broken(GaussianNB):
     def fit(self, X, y):
         raise KeyError("broken")
@@ -252,54 +199,6 @@ def test_a_mask_of_zeros_and_ones_is_a_mask(planted):
     assert selector.support_.tolist() == mask
 
 
-def test_nan_and_sparse_input(planted):
-    X, y = planted
-    holes = np.where(X > 2, np.nan, X)
-    assert (
-        GeneticSelector(DecisionTreeClassifier(), **QUICK).fit_transform(holes, y).shape[0] == 160
-    )
-    assert sparse.issparse(
-        GeneticSelector(KNeighborsClassifier(), **QUICK).fit_transform(sparse.csc_matrix(X), y)
-    )
-    with pytest.raises(ValueError, match="NaN"):
-        GeneticSelector(KNN, **QUICK).fit(pd.DataFrame(holes), y)
-
-
-@pytest.mark.parametrize(
-    "wrap",
-    [
-        TransformedTargetRegressor,
-        lambda model: VotingRegressor([("only", model)]),
-        lambda model: make_pipeline(StandardScaler(), GridSearchCV(model, {}, cv=2)),
-    ],
-)
-def test_an_imputer_inside_another_estimator_lets_nan_in(planted, wrap):
-    X, y = planted
-    holes = np.where(X > 2, np.nan, X)
-    selector = GeneticSelector(wrap(make_pipeline(SimpleImputer(), Ridge())), **QUICK)
-    assert np.isfinite(selector.set_params(strategy="voting").fit(holes, y).predict(holes)).all()
-
-
-def test_text_columns_and_names():
-    X, y = noise(60, 2)
-    frame = pd.DataFrame({"a": X[:, 0], "colour": np.where(y, "red", "blue"), "b": X[:, 1]})
-    frame["nothing"] = pd.array([None] * 60, "Int64")
-    encode = make_column_transformer(
-        (OneHotEncoder(), make_column_selector(dtype_exclude="number")), remainder="passthrough"
-    )
-    selector = GeneticSelector(make_pipeline(encode, LogisticRegression()), **QUICK).set_output(
-        transform="pandas"
-    )
-    assert (
-        list(selector.fit_transform(frame, y).columns)
-        == list(selector.get_feature_names_out())
-        == ["colour"]
-    )
-    assert selector.score(frame, y) == 1
-    with pytest.raises(ValueError, match="same order"):
-        selector.transform(frame.iloc[:, ::-1])
-
-
 @both
 def test_keep_groups_and_starting_subsets(planted, strategy):
     frame = pd.DataFrame(planted[0]).add_prefix("x")
@@ -341,77 +240,6 @@ def test_seeded_runs_agree_and_leave_global_state_alone(planted, strategy):
     assert pickle.dumps(np.random.get_state()) == before  # noqa: NPY002
 
 
-def test_a_pickle_holds_no_training_data():
-    X, y = noise(500, 400)
-    selector = GeneticSelector(RidgeClassifier(), **QUICK).fit(X, y)
-    assert len(pickle.dumps(selector)) < X.nbytes / 10
-
-
-def test_in_a_grid_search(planted):
-    pipeline = make_pipeline(GeneticSelector(GaussianNB(), **QUICK), GaussianNB())
-    search = GridSearchCV(pipeline, {"geneticselector__max_features": [1, 4]}, cv=2).fit(*planted)
-    assert search.best_score_ > 0.7
-
-
-def test_weights_reach_the_estimator(planted):
-    X, y = planted
-    weights = np.where(y, 9.0, 1.0)
-    model = make_pipeline(StandardScaler(), RidgeClassifier())
-    selector = GeneticSelector(model, **QUICK).fit(X, y, sample_weight=weights)
-    params = {"ridgeclassifier__sample_weight": weights}
-    expected = cross_val_score(
-        model, X[:, selector.support_], y, cv=selector.cv_splits_, params=params
-    )
-    assert selector.inner_score_ == pytest.approx(expected.mean())
-
-
-def test_metadata_routing(planted):
-    X, y = planted
-    weights, groups = np.where(y, 9.0, 1.0), np.arange(160) % 8
-    with config_context(enable_metadata_routing=True):
-        model = (
-            RidgeClassifier()
-            .set_fit_request(sample_weight=True)
-            .set_score_request(sample_weight=True)
-        )
-        selector = GeneticSelector(model, **QUICK | {"cv": GroupKFold(2)}).set_score_request(
-            sample_weight=False
-        )
-        params = {"groups": groups, "sample_weight": weights}
-        outer = cross_validate(
-            selector,
-            X,
-            y,
-            cv=GroupKFold(2),
-            params=params,
-            return_estimator=True,
-            return_indices=True,
-        )
-        fitted, rows = outer["estimator"][0], outer["indices"]["train"][0]
-        inner = {"cv": fitted.cv_splits_, "params": {"sample_weight": weights[rows]}}
-        expected = cross_val_score(model, X[rows][:, fitted.support_], y[rows], **inner)
-    assert fitted.inner_score_ == pytest.approx(expected.mean())
-
-
-def test_routed_weights_go_only_where_they_are_wanted(planted):
-    (X, y), weights = planted, np.full(160, 2.0)
-    with config_context(enable_metadata_routing=True):
-        undecided = GaussianNB().set_fit_request(sample_weight=None)
-        with pytest.raises(UnsetMetadataPassedError, match=r"GaussianNB\.fit"):
-            GeneticSelector(undecided, **QUICK).fit(X, y, sample_weight=weights)
-        for model in (KNeighborsClassifier(), GaussianNB().set_fit_request(sample_weight=False)):
-            selector = GeneticSelector(model.set_score_request(sample_weight=False), **QUICK)
-            last = GaussianNB().set_fit_request(sample_weight=True)
-            make_pipeline(selector, last).fit(X, y, sample_weight=weights)
-            assert last.class_count_.sum() == 320
-    assert selector.estimator_.class_count_.sum() == 160
-
-
-def test_an_elm_refuses_an_infinite_weight(planted):
-    with pytest.raises(ValueError, match="finite weights"):
-        ELMClassifier().fit(*planted, sample_weight=np.r_[np.inf, np.ones(159)])
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -429,21 +257,6 @@ def test_an_elm_refuses_an_infinite_weight(planted):
 def test_bad_options_are_named(planted, options, message):
     with pytest.raises(ValueError, match=message):
         GeneticSelector(KNN, **options).fit(*planted)
-
-
-def test_an_elm_keeps_each_features_weights_in_any_subset(planted):
-    X, y = planted
-    whole = ELMClassifier(random_state=0).fit(X, y)
-    part = ELMClassifier(random_state=0, feature_ids=[1, 4]).fit(X[:, [1, 4]], y)
-    assert np.array_equal(part.weights_, whole.weights_[[1, 4]])
-
-
-@pytest.mark.parametrize("generator", [np.random.RandomState, np.random.default_rng])
-def test_an_elm_seeded_with_a_generator_has_one_hidden_layer(planted, generator):
-    (X, y), model = planted, ELMClassifier(3, random_state=generator(0))
-    selector = GeneticSelector(model, min_features=X.shape[1], **QUICK).fit(X, y)
-    expected = cross_val_score(model, X, y, cv=selector.cv_splits_).mean()
-    assert [selector.inner_score_, selector.pareto_[0].inner_score] == pytest.approx([expected] * 2)
 
 
 def test_a_strategy_may_breed_lists_of_zeros_and_ones(planted):

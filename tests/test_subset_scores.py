@@ -1,17 +1,16 @@
-import pickle
-import weakref
+"""Fast scores against scikit-learn's and the reference's."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import sparse
+from selecting import STEPS, assert_close, assert_matches_sklearn, masks_for, table
 from sklearn.base import is_classifier
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
-from sklearn.metrics import accuracy_score, f1_score, get_scorer, make_scorer
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import (
     GroupKFold,
     KFold,
@@ -25,11 +24,9 @@ from sklearn.model_selection import (
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.preprocessing import StandardScaler
 
 from evobit import ELMClassifier, ELMRegressor, SubsetEvaluator, reference, testing
-from evobit.selection.estimators import for_subset
 from evobit.selection.native import CLASS_METRICS, VALUE_METRICS
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -48,45 +45,6 @@ NATIVE = [
     GaussianNB(),
 ]
 FAST = [*NATIVE, ELMClassifier(8), ELMRegressor(8)]
-STEPS = [
-    [],
-    [StandardScaler()],
-    [MinMaxScaler((-1, 3))],
-    [SimpleImputer(strategy="median")],
-    [SimpleImputer(), StandardScaler(with_mean=False), MinMaxScaler()],
-]
-
-
-def table(model, n_rows=60, n_features=6, n_classes=2, seed=0):
-    rng = np.random.default_rng(seed)
-    X = rng.normal(size=(n_rows, n_features))
-    signal = X[:, :3].sum(axis=1) + rng.normal(size=n_rows)
-    return X, signal.argsort().argsort() * n_classes // n_rows if is_classifier(model) else signal
-
-
-def masks_for(X, count=3):
-    masks = np.random.default_rng(0).random((count, X.shape[1])) < 0.6
-    masks[:, 0] = masks[0] = True
-    return masks
-
-
-def assert_close(actual, expected, model):
-    np.testing.assert_allclose(
-        actual, expected, rtol=0 if is_classifier(model) else 1e-6, atol=1e-9
-    )
-
-
-def assert_matches_sklearn(model, X, y, masks, **options):
-    evaluator = SubsetEvaluator(model, X, y, **options)
-    scoring, splits = options.get("scoring"), evaluator.splits
-    expected = [
-        cross_val_score(
-            for_subset(evaluator.estimator, mask), X[:, mask], y, cv=splits, scoring=scoring
-        ).mean()
-        for mask in masks
-    ]
-    assert_close(evaluator.score(masks), expected, model)
-    return evaluator
 
 
 @pytest.mark.parametrize("model", FAST, ids=repr)
@@ -134,12 +92,6 @@ def test_ordinary_data_is_not_handed_on(model, steps):
     assert assert_matches_sklearn(make_pipeline(*steps, model), X, y, masks_for(X)).n_deferred == 0
 
 
-@pytest.mark.parametrize("steps", STEPS)
-def test_a_pickled_pipeline_stays_native(steps):
-    model = pickle.loads(pickle.dumps(make_pipeline(*steps, GaussianNB())))
-    assert SubsetEvaluator(model, *table(model)).backend == "native"
-
-
 @pytest.mark.parametrize(
     ("model", "n_rows", "seed"),
     [
@@ -166,20 +118,6 @@ def test_probabilities_near_0_and_1_are_no_near_ties():
     X = np.tile(X, 30)
     evaluator = assert_matches_sklearn(GaussianNB(), X, y, masks_for(X), scoring="roc_auc")
     assert evaluator.n_deferred == 0
-
-
-def test_an_elm_gives_equal_rows_equal_scores():
-    X, y = table(GaussianNB())
-    model = ELMClassifier(random_state=0).fit(X, y)
-    assert not any(np.ptp(model.decision_function(np.tile(row, (23, 1)))) for row in X[:10])
-
-
-@pytest.mark.parametrize(("alpha", "offset", "deferred"), [(1e-5, 1e7, 0), (1e-12, 0, 1)])
-def test_an_elm_with_hardly_any_penalty(alpha, offset, deferred):
-    model = ELMRegressor(alpha=alpha)
-    X, y = table(model)
-    evaluator = assert_matches_sklearn(model, X, y + offset, np.eye(1, 6, dtype=bool))
-    assert evaluator.n_deferred == deferred
 
 
 AWKWARD = {
@@ -322,166 +260,3 @@ def test_any_estimator_after_steps_that_are_fitted_once(steps):
     assert_matches_sklearn(
         make_pipeline(*steps, KNeighborsClassifier(p=1)), X.round(1), y, masks_for(X)
     )
-
-
-class Subclass(GaussianNB):
-    pass
-
-
-@pytest.mark.parametrize(
-    ("model", "scoring"),
-    [
-        (Subclass(), None),
-        (GaussianNB(priors=[0.1, 0.9]), None),
-        (GaussianNB(), "neg_log_loss"),
-        (GaussianNB(), make_scorer(f1_score, pos_label=0)),
-        (GaussianNB(), make_scorer(accuracy_score, greater_is_better=False)),
-        (KNeighborsClassifier(p=1), None),
-        (RidgeClassifier(class_weight="balanced"), None),
-        (Ridge(fit_intercept=False), None),
-        (Ridge(solver="lsqr"), None),
-        (LinearRegression(positive=True), None),
-        (LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.5), None),
-        (make_pipeline(RobustScaler(), GaussianNB()), None),
-        (make_pipeline(MinMaxScaler(clip=True), GaussianNB()), None),
-        (make_pipeline(SimpleImputer(missing_values=0.0), GaussianNB()), None),
-        (DecisionTreeClassifier(), None),
-        (DecisionTreeClassifier(), "accuracy"),
-    ],
-)
-def test_what_is_not_matched_exactly_goes_to_scikit_learn(model, scoring):
-    X, y = table(model)
-    assert assert_matches_sklearn(model, X, y, masks_for(X), scoring=scoring).backend == "sklearn"
-
-
-@pytest.mark.parametrize(
-    ("dtype", "imputer", "backend"),
-    [
-        (bool, {}, "native"),
-        (bool, {"strategy": "most_frequent"}, "sklearn"),
-        (int, {"strategy": "constant", "fill_value": -1}, "native"),
-        (int, {"strategy": "constant", "fill_value": 0.5}, "sklearn"),
-        (np.uint8, {"strategy": "constant", "fill_value": -1}, "sklearn"),
-        (pd.SparseDtype(float, 0), {}, "sklearn"),
-    ],
-)
-def test_columns_that_scikit_learn_may_refuse_go_to_it(dtype, imputer, backend):
-    X, y = table(GaussianNB())
-    model = make_pipeline(SimpleImputer(**imputer), GaussianNB())
-    frame = pd.DataFrame(abs(X).round()).astype({0: dtype})
-    assert SubsetEvaluator(model, frame, y).backend == backend
-
-
-def misaligned(X):
-    return np.frombuffer(b"0" + X.tobytes(), offset=1).reshape(X.shape)
-
-
-def test_any_form_of_table():
-    X, y = table(Ridge())
-    X = (X * 100).round()
-    expected = SubsetEvaluator(Ridge(), X, y).score(masks_for(X))
-    for form in (
-        np.asfortranarray,
-        np.int64,
-        np.float32,
-        np.ndarray.tolist,
-        pd.DataFrame,
-        misaligned,
-    ):
-        assert np.array_equal(SubsetEvaluator(Ridge(), form(X), y).score(masks_for(X)), expected)
-    assert SubsetEvaluator(Ridge(), sparse.coo_array(X), y).score(masks_for(X)) == pytest.approx(
-        expected, abs=1e-3
-    )
-
-
-@pytest.mark.parametrize(
-    "model",
-    [KNeighborsClassifier(), RidgeClassifier(), DecisionTreeClassifier(max_depth=2)],
-    ids=repr,
-)
-def test_scores_do_not_depend_on_n_jobs(model):
-    X, y = table(model, 300, 40)
-    one, two = (SubsetEvaluator(model, X, y, n_jobs=n).score(masks_for(X, 30)) for n in (1, 2))
-    assert np.array_equal(one, two)
-
-
-def test_no_mask_is_scored_twice():
-    calls = []
-    X, y = table(GaussianNB())
-    evaluator = SubsetEvaluator(GaussianNB(), X, y, scoring=lambda *_: calls.append(1) or 0.5)
-    evaluator.score(masks_for(X).repeat(2, axis=0))
-    evaluator.score(masks_for(X))
-    assert (len(calls), evaluator.n_scored) == (15, 3)
-
-
-def test_an_integer_cv_shuffles_a_sorted_table(sonar):
-    assert (
-        SubsetEvaluator(make_pipeline(StandardScaler(), KNeighborsClassifier()), *sonar).score(
-            np.ones(60)
-        )
-        > 0.76
-    )
-
-
-@pytest.mark.parametrize(
-    ("options", "masks", "message"),
-    [
-        ({}, [[0] * 6], r"masks\[0\] is empty"),
-        ({}, [[1] * 5], "6 columns"),
-        ({"cv": 1}, [], "cv"),
-        ({"cv": [([0, 1], [60])]}, [], "0 to 59"),
-        ({"scoring": "acuracy"}, [], "acuracy"),
-        ({"estimator": KNeighborsClassifier(0)}, [], "n_neighbors"),
-        ({"estimator": GaussianNB}, [], "instance"),
-        ({"y": [0, 1]}, [], "inconsistent"),
-    ],
-)
-def test_bad_input_is_named(options, masks, message):
-    X, y = table(GaussianNB())
-    with pytest.raises((ValueError, TypeError), match=message):
-        SubsetEvaluator(**{"estimator": GaussianNB(), "X": X, "y": y} | options).score(masks)
-
-
-def test_a_failed_fit_keeps_no_copy_of_the_data():
-    seen = []
-
-    class Failing(GaussianNB):
-        def fit(self, X, y):
-            seen.append(weakref.ref(X))
-            raise ValueError("no")
-
-    X, y = table(GaussianNB())
-    evaluator = SubsetEvaluator(Failing(), X, y)
-    assert np.isnan(evaluator.score(masks_for(X))).all()
-    assert [rows() for rows in seen] == [None] * 3
-
-
-def test_an_interrupted_batch_leaves_no_false_scores():
-    def scoring(*_):
-        if not calls:
-            calls.append(1)
-            raise KeyboardInterrupt
-        return 0.5
-
-    calls, (X, y) = [], table(GaussianNB())
-    evaluator = SubsetEvaluator(GaussianNB(), X, y, scoring=scoring)
-    with pytest.raises(KeyboardInterrupt):
-        evaluator.score(masks_for(X))
-    assert (evaluator.score(masks_for(X)) == 0.5).all()
-
-
-@pytest.mark.parametrize("model", [GaussianNB(), ELMClassifier(), DecisionTreeClassifier()])
-def test_an_evaluator_can_be_pickled(model):
-    X, y = table(GaussianNB())
-    evaluator = SubsetEvaluator(model, X, y, scoring="f1_macro")
-    scores, copy = evaluator.score(masks_for(X)), pickle.loads(pickle.dumps(evaluator))
-    assert copy.backend == evaluator.backend
-    assert np.array_equal(copy.score(masks_for(X)), scores)
-
-
-def test_an_evaluator_keeps_the_reason_for_a_nan():
-    X, y = table(GaussianNB())
-    evaluator = SubsetEvaluator(KNeighborsClassifier(len(y)), X, y)
-    assert evaluator.first_error is None
-    assert np.isnan(evaluator.score(masks_for(X))).all()
-    assert "n_neighbors" in str(evaluator.first_error)

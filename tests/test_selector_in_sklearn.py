@@ -1,0 +1,171 @@
+"""The selector as a scikit-learn estimator: its checks, inputs, pipelines and routing."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from selecting import KNN, QUICK, noise
+from sklearn import config_context
+from sklearn.compose import (
+    TransformedTargetRegressor,
+    make_column_selector,
+    make_column_transformer,
+)
+from sklearn.ensemble import VotingRegressor
+from sklearn.exceptions import NotFittedError, UnsetMetadataPassedError
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score, cross_validate
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from evobit import ELMClassifier, ELMRegressor, GeneticSelector
+
+
+@pytest.mark.filterwarnings("ignore")
+@parametrize_with_checks(
+    [
+        ELMClassifier(),
+        ELMRegressor(),
+        GeneticSelector(RidgeClassifier(), **QUICK),
+        GeneticSelector(Ridge(), strategy="voting", **QUICK),
+    ]
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_a_failed_refit_leaves_no_stale_result(planted):
+    frame, y = pd.DataFrame(planted[0]).add_prefix("x"), planted[1]
+    selector = GeneticSelector(GaussianNB(), **QUICK).fit(frame, y)
+    with pytest.raises(ValueError, match="inconsistent"):
+        selector.fit(frame.iloc[:, ::-1], y[:-1])
+    with pytest.raises(NotFittedError):
+        selector.get_feature_names_out()
+
+
+def test_log_probabilities_come_from_the_estimator(planted):
+    selector = GeneticSelector(GaussianNB(), **QUICK).fit(*planted)
+    assert np.exp(selector.predict_log_proba(planted[0])) == pytest.approx(
+        selector.predict_proba(planted[0])
+    )
+
+
+def test_nan_and_sparse_input(planted):
+    X, y = planted
+    holes = np.where(X > 2, np.nan, X)
+    assert (
+        GeneticSelector(DecisionTreeClassifier(), **QUICK).fit_transform(holes, y).shape[0] == 160
+    )
+    assert sparse.issparse(
+        GeneticSelector(KNeighborsClassifier(), **QUICK).fit_transform(sparse.csc_matrix(X), y)
+    )
+    with pytest.raises(ValueError, match="NaN"):
+        GeneticSelector(KNN, **QUICK).fit(pd.DataFrame(holes), y)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        TransformedTargetRegressor,
+        lambda model: VotingRegressor([("only", model)]),
+        lambda model: make_pipeline(StandardScaler(), GridSearchCV(model, {}, cv=2)),
+    ],
+)
+def test_an_imputer_inside_another_estimator_lets_nan_in(planted, wrap):
+    X, y = planted
+    holes = np.where(X > 2, np.nan, X)
+    selector = GeneticSelector(wrap(make_pipeline(SimpleImputer(), Ridge())), **QUICK)
+    assert np.isfinite(selector.set_params(strategy="voting").fit(holes, y).predict(holes)).all()
+
+
+def test_text_columns_and_names():
+    X, y = noise(60, 2)
+    frame = pd.DataFrame({"a": X[:, 0], "colour": np.where(y, "red", "blue"), "b": X[:, 1]})
+    frame["nothing"] = pd.array([None] * 60, "Int64")
+    encode = make_column_transformer(
+        (OneHotEncoder(), make_column_selector(dtype_exclude="number")), remainder="passthrough"
+    )
+    selector = GeneticSelector(make_pipeline(encode, LogisticRegression()), **QUICK).set_output(
+        transform="pandas"
+    )
+    assert (
+        list(selector.fit_transform(frame, y).columns)
+        == list(selector.get_feature_names_out())
+        == ["colour"]
+    )
+    assert selector.score(frame, y) == 1
+    with pytest.raises(ValueError, match="same order"):
+        selector.transform(frame.iloc[:, ::-1])
+
+
+def test_a_pickle_holds_no_training_data():
+    X, y = noise(500, 400)
+    selector = GeneticSelector(RidgeClassifier(), **QUICK).fit(X, y)
+    assert len(pickle.dumps(selector)) < X.nbytes / 10
+
+
+def test_in_a_grid_search(planted):
+    pipeline = make_pipeline(GeneticSelector(GaussianNB(), **QUICK), GaussianNB())
+    search = GridSearchCV(pipeline, {"geneticselector__max_features": [1, 4]}, cv=2).fit(*planted)
+    assert search.best_score_ > 0.7
+
+
+def test_weights_reach_the_estimator(planted):
+    X, y = planted
+    weights = np.where(y, 9.0, 1.0)
+    model = make_pipeline(StandardScaler(), RidgeClassifier())
+    selector = GeneticSelector(model, **QUICK).fit(X, y, sample_weight=weights)
+    params = {"ridgeclassifier__sample_weight": weights}
+    expected = cross_val_score(
+        model, X[:, selector.support_], y, cv=selector.cv_splits_, params=params
+    )
+    assert selector.inner_score_ == pytest.approx(expected.mean())
+
+
+def test_metadata_routing(planted):
+    X, y = planted
+    weights, groups = np.where(y, 9.0, 1.0), np.arange(160) % 8
+    with config_context(enable_metadata_routing=True):
+        model = (
+            RidgeClassifier()
+            .set_fit_request(sample_weight=True)
+            .set_score_request(sample_weight=True)
+        )
+        selector = GeneticSelector(model, **QUICK | {"cv": GroupKFold(2)}).set_score_request(
+            sample_weight=False
+        )
+        params = {"groups": groups, "sample_weight": weights}
+        outer = cross_validate(
+            selector,
+            X,
+            y,
+            cv=GroupKFold(2),
+            params=params,
+            return_estimator=True,
+            return_indices=True,
+        )
+        fitted, rows = outer["estimator"][0], outer["indices"]["train"][0]
+        inner = {"cv": fitted.cv_splits_, "params": {"sample_weight": weights[rows]}}
+        expected = cross_val_score(model, X[rows][:, fitted.support_], y[rows], **inner)
+    assert fitted.inner_score_ == pytest.approx(expected.mean())
+
+
+def test_routed_weights_go_only_where_they_are_wanted(planted):
+    (X, y), weights = planted, np.full(160, 2.0)
+    with config_context(enable_metadata_routing=True):
+        undecided = GaussianNB().set_fit_request(sample_weight=None)
+        with pytest.raises(UnsetMetadataPassedError, match=r"GaussianNB\.fit"):
+            GeneticSelector(undecided, **QUICK).fit(X, y, sample_weight=weights)
+        for model in (KNeighborsClassifier(), GaussianNB().set_fit_request(sample_weight=False)):
+            selector = GeneticSelector(model.set_score_request(sample_weight=False), **QUICK)
+            last = GaussianNB().set_fit_request(sample_weight=True)
+            make_pipeline(selector, last).fit(X, y, sample_weight=weights)
+            assert last.class_count_.sum() == 320
+    assert selector.estimator_.class_count_.sum() == 160
