@@ -19,10 +19,10 @@ from evobit.selection.panel import Panel
 from evobit.selection.space import Space
 
 
-def islands(n_units, count, population_size):
+def islands(n_units, count, population_size, rate):
     options = {"min_features": 1, "max_features": None, "keep": None, "feature_groups": None}
     space = Space(np.zeros(n_units, bool), None, **options)
-    return Archipelago(space, np.tile(np.arange(n_units), (count, 1)), population_size)
+    return Archipelago(space, np.tile(np.arange(n_units), (count, 1)), population_size, rate)
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
@@ -55,10 +55,10 @@ def test_draws_in_one_batch_score_as_they_do_alone(model, steps, n_jobs):
 
 @pytest.mark.parametrize("population_size", [120, 122])
 def test_islands_do_not_mix_and_their_best_survive(population_size):
-    rng, three = np.random.default_rng(0), islands(3000, 3, population_size)
+    rng, three = np.random.default_rng(0), islands(3000, 3, population_size, 0.0)
     own = three.island_of[:, None] == np.arange(3000) // 1000
     population, fitness = own & (rng.random(own.shape) < 0.1), rng.random(population_size)
-    bred = three.breed(population, fitness, 0.0, rng)
+    bred = three.breed(population, fitness, rng)
     # Even a rate of 0 adds a unit now and then, from anywhere.
     assert (bred & ~own).sum(axis=1).max() <= 6
     for island in range(3):
@@ -70,20 +70,20 @@ def test_islands_do_not_mix_and_their_best_survive(population_size):
 def test_mutation_adds_about_as_many_as_it_drops(size):
     rng = np.random.default_rng(0)
     parent = rng.permutation(1000) < size
-    bred = islands(1000, 1, 2000).breed(np.tile(parent, (2000, 1)), np.zeros(2000), 0.1, rng)
+    bred = islands(1000, 1, 2000, 0.1).breed(np.tile(parent, (2000, 1)), np.zeros(2000), rng)
     children, expected = bred[700:], 0.1 * min(size, 1000 - size)
     assert (parent & ~children).sum(axis=1).mean() == pytest.approx(expected, rel=0.1)
     assert (children & ~parent).sum(axis=1).mean() == pytest.approx(expected, rel=0.25)
 
 
+@pytest.mark.parametrize("n_jobs", [1, 2])
 @pytest.mark.parametrize("n_rows", [20, 400])
-def test_an_errand_runs_once_on_the_calling_thread(n_rows):
+def test_an_errand_runs_once_on_the_calling_thread_if_there_are_others(n_rows, n_jobs):
     X, y, callers = np.random.default_rng(0).random((n_rows, 30)), np.arange(n_rows) % 2, []
-    evaluator = SubsetEvaluator(KNeighborsClassifier(), X, y, n_jobs=2)
-    evaluator.panel.scoring.errand = lambda: callers.append(threading.current_thread())
-    evaluator.score(np.eye(30)[:15])
-    evaluator.score(np.eye(30)[15:])
-    assert callers == [threading.current_thread()]
+    panel = SubsetEvaluator(KNeighborsClassifier(), X, y, n_jobs=n_jobs).panel
+    masks, draw_of = np.eye(30, dtype=bool), np.zeros(30, np.intp)
+    panel.fold_scores(masks, draw_of, lambda: callers.append(threading.current_thread()))
+    assert callers == [threading.current_thread()] * (n_jobs - 1)
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, ZeroDivisionError])

@@ -4,9 +4,11 @@ import math
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.random import Generator
 
 from evobit import _checks
 from evobit._random import stream
@@ -96,7 +98,8 @@ def run(
     except OutOfTime:
         reason = "max_time"
         if not state.generation:
-            population = _populate(problem, strategy, state, initial)
+            rng = stream(state.seed, "breeding", 0)
+            population = _populate(problem, strategy, state, initial, rng)
             state = replace(state, population=population, fitness=np.full(len(population), -np.inf))
     except KeyboardInterrupt:
         if not (survive_interrupt and state.generation):
@@ -113,15 +116,16 @@ def _step(
 ) -> State:
     is_last = state.generation + 1 == stop.n_generations
     turn = Turn(state.seed, state.generation, dict(state.memory), stop.deadline, is_last)
-    population = problem.prepare(turn, lambda: _populate(problem, strategy, state, initial))
+    population = problem.prepare(turn, partial(_populate, problem, strategy, state, initial))
     fitness = problem.score(population, turn)
     best = problem.rank(population, fitness)[0]
     record = Record.of(state.generation + 1, population, fitness, best)
     return State(state.seed, population, fitness, turn.memory, state.history.extended(record))
 
 
-def _populate(problem: Problem, strategy: Strategy, state: State, initial: Mask | None) -> Mask:
-    rng = stream(state.seed, "breeding", state.generation)
+def _populate(
+    problem: Problem, strategy: Strategy, state: State, initial: Mask | None, rng: Generator
+) -> Mask:
     if state.generation:
         return problem.repair(strategy.breed(state.population, state.fitness, problem, rng), rng)
     population = strategy.first(problem, rng)

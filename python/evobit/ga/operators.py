@@ -71,12 +71,17 @@ def cross(mothers: Mask, fathers: Mask, rate: float, rng: Generator) -> Mask:
     return mothers ^ ((mothers ^ fathers) & (np.arange(n_bits) >= points[:, None]))
 
 
-def mix(mothers: Mask, fathers: Mask, rng: Generator) -> Mask:
-    """Uniform crossover."""
-    words = rng.integers(2**32, size=-(-mothers.size // 32), dtype=np.uint32).view(np.uint8)
-    coins = np.unpackbits(words, count=mothers.size, bitorder="little").reshape(mothers.shape)
+def toss(count: int, n_bits: int, rng: Generator) -> Mask:
+    """A fair coin for each bit of `count` genomes."""
+    words = rng.integers(2**32, size=-(-count * n_bits // 32), dtype=np.uint32).view(np.uint8)
+    coins = np.unpackbits(words, count=count * n_bits, bitorder="little")
+    return coins.view(bool).reshape(count, n_bits)
+
+
+def mix(mothers: Mask, fathers: Mask, coins: Mask) -> Mask:
+    """Uniform crossover: the father's bit wherever `coins` is set."""
     children: Mask = mothers ^ fathers
-    children &= coins.view(bool)
+    children &= coins
     children ^= mothers
     return children
 

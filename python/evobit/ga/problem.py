@@ -85,9 +85,9 @@ class Problem(ABC):
     def score(self, population: Mask, turn: Turn) -> Floats:
         """Higher is better; `-inf` for a genome that cannot be scored."""
 
-    def prepare(self, turn: Turn, breed: Callable[[], Mask]) -> Mask:
+    def prepare(self, turn: Turn, breed: Callable[[np.random.Generator], Mask]) -> Mask:
         """The turn's population, from one call of `breed`. Other threads may set up meanwhile."""
-        return breed()
+        return breed(turn.rng("breeding"))
 
     def sample(self, count: int, rng: np.random.Generator) -> Mask:
         return rng.random((count, self.n_bits)) < 0.5

@@ -49,7 +49,7 @@ class Auto(ga.Strategy):
         return _archipelago(problem).first(rng)
 
     def breed(self, population: Mask, fitness: Floats, problem: ga.Problem, rng: Generator) -> Mask:
-        return _archipelago(problem).breed(population, fitness, self.mutation_rate, rng)
+        return _archipelago(problem).breed(population, fitness, rng)
 
 
 def _archipelago(problem: ga.Problem) -> Archipelago:

@@ -7,10 +7,11 @@ from functools import cache, lru_cache, partial
 from itertools import compress
 
 import numpy as np
+from numpy.random import Generator
 
 from evobit import ga
 from evobit._random import stream
-from evobit._types import Errand, Floats, Indices, Mask
+from evobit._types import Floats, Indices, Mask
 from evobit.selection.archipelago import Archipelago
 from evobit.selection.auto import Auto
 from evobit.selection.evaluator import SubsetEvaluator
@@ -30,6 +31,18 @@ def _draw_number(generation: int) -> int:
     return FINAL_DRAWS + generation // GENERATIONS_PER_DRAW
 
 
+def _draw_lots(
+    islands: Archipelago, deal: Callable[[int], object] | None, seed: int, generation: int
+) -> Generator:
+    """A generation's breeding stream, with all drawn that need not wait for the last one's scores."""
+    rng = stream(seed, "breeding", generation)
+    if generation:
+        islands.match(rng)
+    if deal:
+        deal(_draw_number(generation))
+    return rng
+
+
 class AutoProblem(SubsetProblem):
     time_share = 0.75
 
@@ -46,46 +59,42 @@ class AutoProblem(SubsetProblem):
         samples = (np.sort(rng.permutation(bag)[: strategy.confirm_rows]) for bag in self._bags)
         tests = [f_test(evaluator, space, rows, rng) for rows in samples]
         places = np.array([test.places for test in tests])
-        self.islands = Archipelago(space, places, strategy.population_size)
+        self.islands = Archipelago(space, places, strategy.population_size, strategy.mutation_rate)
         self._related = np.mean([test.related for test in tests], axis=0) > 0.5
-        self._current: dict[int, Panel] = {}
+        self._apart: Panel | None = None
+        """A draw for each island, which is new every few generations."""
+        self._dealt = 0
+        self._deal = None
         if draws:
             deal = partial(draws.deal, self._bags, count=strategy.max_rows, method=strategy.rows)
             self._deal = lru_cache(1)(deal)
+        self._draw_lots = lru_cache(1)(
+            partial(_draw_lots, self.islands, self._deal, evaluator.seed)
+        )
 
-    def prepare(self, turn: ga.Turn, breed: Callable[[], Mask]) -> Mask:
-        if self._draws and _draw_number(turn.generation) not in self._current:
-            breed = cache(breed)
-            self._panel_of(turn.generation, meanwhile=breed)
-        return breed()
+    def prepare(self, turn: ga.Turn, breed: Callable[[Generator], Mask]) -> Mask:
+        population = partial(breed, self._draw_lots(turn.generation))
+        if not self._deal or (number := _draw_number(turn.generation)) == self._dealt:
+            return population()
+        bred_meanwhile = cache(population)
+        self._apart = None  # first, so that the next panel can reuse its memory
+        drawn = [self._usable(splits) or self.evaluator.splits for splits in self._deal(number)]
+        self._apart, self._dealt = Panel(self.scoring, drawn, bred_meanwhile), number
+        return bred_meanwhile()
 
     def score(self, population: Mask, turn: ga.Turn) -> Floats:
-        if self._draws:
-            fitness = self._score_apart(population, turn)
+        errand = None if turn.is_last else partial(self._draw_lots, turn.generation + 1)
+        if self._apart:
+            island_of = self.islands.island_of
+            _, fitness = self.fold_scores(self._apart, population, turn.deadline, island_of, errand)
+            # An island's rows can be too few for the estimator, though the whole table's are not.
+            if not (scored := np.bincount(island_of, np.isfinite(fitness))).all():
+                stranded = scored[island_of] == 0
+                fitness[stranded] = self.fitness(population[stranded], turn.deadline)
         else:
-            fitness = self.fitness(self.panel, population, turn.deadline)
+            fitness = self.fitness(population, turn.deadline, errand)
         self.count_votes(self.islands.elites(population, fitness), fitness, turn)
         return fitness
-
-    def _score_apart(self, population: Mask, turn: ga.Turn) -> Floats:
-        panel, island_of = self._panel_of(turn.generation), self.islands.island_of
-        if (turn.generation + 1) % GENERATIONS_PER_DRAW == 0 and not turn.is_last:
-            self.scoring.errand = partial(self._deal, _draw_number(turn.generation + 1))
-        fitness = self.fitness(panel, population, turn.deadline, island_of)
-        # An island's rows can be too few for the estimator, though the whole table's are not.
-        if not (scored := np.bincount(island_of, np.isfinite(fitness))).all():
-            stranded = scored[island_of] == 0
-            fitness[stranded] = self.fitness(self.panel, population[stranded], turn.deadline)
-        return fitness
-
-    def _panel_of(self, generation: int, meanwhile: Errand = None) -> Panel:
-        """A draw for each island, which is new every few generations."""
-        if (number := _draw_number(generation)) not in self._current:
-            self._current.clear()  # first, so that the next panel can reuse its memory
-            drawn = [self._usable(splits) or self.evaluator.splits for splits in self._deal(number)]
-            self.scoring.errand = meanwhile
-            self._current[number] = Panel(self.scoring, drawn)
-        return self._current[number]
 
     def _usable(self, splits: Draw) -> Draw:
         """The `splits` that can be scored: ROC AUC, say, needs both classes."""
@@ -98,7 +107,7 @@ class AutoProblem(SubsetProblem):
         return list(compress(splits, np.isfinite(scores)))
 
     def choose(self, state: ga.State, deadline: float) -> Choice:
-        self._current.clear()
+        self._apart = None
         if not np.isfinite(state.fitness).any() and self._early:
             return super().choose(state, deadline)
         sizes = sizes_to_try(self.space.low, self.space.high)
@@ -112,7 +121,7 @@ class AutoProblem(SubsetProblem):
         try:
             scores = self._race(np.concatenate(nested), deadline)
             unseen = self._unseen(held_back, rankings, sizes, deadline)
-            champion_scores = self.fitness(self.panel, champions, deadline)
+            champion_scores = self.fitness(champions, deadline)
         except ga.OutOfTime:
             typical = self.space.top(votes, np.array([int(np.median(champions.sum(axis=1)))]))
             candidates = np.concatenate([typical, champions])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evobit._parallel import one_library_thread
-from evobit._types import Array, Errand, Floats, Mask
+from evobit._types import Floats, Indices, Mask
 from evobit.selection.elm import (
     ELM,
     class_targets,
@@ -28,8 +28,7 @@ class ELMScorer:
         layer = model.draw_layer(data.cells.shape[1])
         self._draws = [_OnDraw(layer, model.alpha, data, draw) for draw in draws]
 
-    def score(self, masks: Mask, draw_of: Array, out: Floats, errand: Errand) -> None:
-        """There are no other threads, so `errand` waits."""
+    def score(self, masks: Mask, draw_of: Indices, out: Floats) -> None:
         with one_library_thread():
             for index, draw in enumerate(self._draws):
                 rows = np.flatnonzero(draw_of == index)

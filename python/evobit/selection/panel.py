@@ -27,8 +27,6 @@ class Scoring:
         self.shared, self._threads = Shared(data), threads(n_jobs)
         self.n_scored = self.n_failed = self.n_deferred = 0
         self.first_error: Exception | None = None
-        self.errand: Errand = None
-        """For the next call to the core."""
         steps = steps_of(estimator)
         self._model, self._twin = steps[-1], native.twin(steps[-1], data.X.shape)
         self._numeric = None
@@ -38,28 +36,31 @@ class Scoring:
         if self.backend == "native":
             native.check_parameters(steps)
 
-    def take_errand(self) -> Errand:
-        errand, self.errand = self.errand, None
-        return errand if self._threads > 1 else None
+    def native_scorer(self, draws: list[Draw], errand: Errand) -> _core.Scorer | None:
+        if self._numeric and self._twin:
+            return self._numeric.scorer(self._twin, draws, self._threads, errand)
+        return None
 
-    def fast_scorer(self, draws: list[Draw]) -> _core.Scorer | ELMScorer | None:
-        if not self._numeric:
-            return None
-        if self._twin:
-            return self._numeric.scorer(self._twin, draws, self._threads, self.take_errand())
-        return ELMScorer(self._model, self._numeric, draws)
+    def elm_scorer(self, draws: list[Draw]) -> ELMScorer | None:
+        if self._numeric and not self._twin:
+            return ELMScorer(self._model, self._numeric, draws)
+        return None
 
 
 class Panel:
-    """Scores on some draws of folds, all in one batch. No mask is scored twice on a draw."""
+    """Scores on some draws of folds, all in one batch. No mask is scored twice on a draw.
 
-    def __init__(self, scoring: Scoring, draws: list[Draw]) -> None:
+    An `errand` may be run while other threads work, or not at all.
+    """
+
+    def __init__(self, scoring: Scoring, draws: list[Draw], errand: Errand = None) -> None:
         self.scoring, self.draws = scoring, draws
         self.n_folds = np.array([len(draw) for draw in draws])
         self.width = max(map(len, draws))
         self._memo = _core.Memo(self.width)
-        self._fast = scoring.fast_scorer(draws)
-        if not self._fast:
+        self._native, self._elm = scoring.native_scorer(draws, errand), scoring.elm_scorer(draws)
+        self._is_fast = scoring.backend != "sklearn"
+        if not self._is_fast:
             self._python  # noqa: B018 (a misspelt scorer is refused at once)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
@@ -68,30 +69,36 @@ class Panel:
     @cached_property
     def _python(self) -> PythonScorer:
         how = self.scoring
-        return PythonScorer(how.estimator, how.data, self.draws, how.scorer, known=bool(self._fast))
+        return PythonScorer(how.estimator, how.data, self.draws, how.scorer, known=self._is_fast)
 
-    def fold_scores(self, masks: Mask, draw_of: Indices) -> Floats:
+    def fold_scores(self, masks: Mask, draw_of: Indices, errand: Errand = None) -> Floats:
         """A row for each mask, padded with 0s if its draw has fewer folds than another."""
-        slots, new = self._memo.look_up(np.ascontiguousarray(masks), draw_of.view(np.uintp))
-        if len(new):
-            self._memo.learn(slots[new], self._compute(masks.take(new, axis=0), draw_of[new]))
-        scores = np.empty((len(masks), self.width))
-        self._memo.recall(slots, scores)
+        batch, scores = (np.ascontiguousarray(masks), draw_of), np.empty((len(masks), self.width))
+        if self._native:
+            added, left = self._native.complete(self._memo, batch, scores, errand)
+            self.scoring.n_scored += added
+        else:
+            left = self._memo.recall(batch, scores)
+        if left:
+            rest = masks.take(left, axis=0), draw_of[left]
+            self._memo.learn(rest, self._compute(*rest))
+            self._memo.recall(batch, scores)
         return scores
 
     def sklearn_score(self, mask: Mask) -> float:
         """One subset's score on the first draw from scikit-learn itself, whatever the backend."""
         job = mask[None], np.zeros(1, np.intp)
-        if not self._fast:
+        if not self._is_fast:
             return float(self.fold_scores(*job).mean())
         return float(np.mean(self._settle(self._attempt(*job)[0])))
 
     def _compute(self, masks: Mask, draw_of: Indices) -> Floats:
+        """The scores that the core did not give."""
         scores, left = np.zeros((len(masks), self.width)), np.arange(len(masks))
-        if self._fast:
-            self._fast.score(masks, draw_of.view(np.uintp), scores, self.scoring.take_errand())
-            declined = np.isnan(scores)
-            left = left[declined.any(axis=1)] if np.count_nonzero(declined) else left[:0]
+        if self._elm:
+            self._elm.score(masks, draw_of, scores)
+            left = left[np.isnan(scores).any(axis=1)]
+        if self._is_fast:
             self.scoring.n_deferred += len(left)
         if len(left):
             for row, result in zip(left, self._attempt(masks[left], draw_of[left]), strict=True):
@@ -108,7 +115,7 @@ class Panel:
 
     def _attempt(self, masks: Mask, draw_of: Indices) -> list[Floats | Exception]:
         how = self.scoring
-        if self._fast or len(masks) < 2:
+        if self._is_fast or len(masks) < 2:
             return attempt((masks, draw_of), self._python, how.data)
         count = min(len(masks), 4 * processes(how.n_jobs))
         jobs = zip(np.array_split(masks, count), np.array_split(draw_of, count), strict=True)

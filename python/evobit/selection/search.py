@@ -9,7 +9,7 @@ from numpy.random import Generator
 from evobit import ga
 from evobit._parallel import processes, threads
 from evobit._random import stream
-from evobit._types import Floats, Indices, Mask
+from evobit._types import Errand, Floats, Indices, Mask
 from evobit.ga import operators
 from evobit.selection.evaluator import SubsetEvaluator
 from evobit.selection.panel import Panel
@@ -49,7 +49,7 @@ class SubsetProblem(ga.Problem):
         rng, space = stream(self.evaluator.seed, "probes"), self.space
         sizes = np.array([space.low, space.high, *space.spread_sizes(10, rng)])
         for probe in space.top(rng.random((len(sizes), self.n_bits)), sizes):
-            if np.isfinite(score := self.fitness(self.panel, probe[None])).all():
+            if np.isfinite(score := self.fitness(probe[None])).all():
                 self._early.append((probe[None], score))
                 self.probe = space.masks(probe)
                 return
@@ -59,26 +59,29 @@ class SubsetProblem(ga.Problem):
         )
 
     def fold_scores(
-        self, panel: Panel, genomes: Mask, deadline: float, draw_of: Indices | None = None
+        self,
+        panel: Panel,
+        genomes: Mask,
+        deadline: float,
+        draw_of: Indices | None = None,
+        errand: Errand = None,
     ) -> tuple[Floats, Floats]:
         """The genomes' scores on each fold of their draws, by default the first; and the means."""
         draw_of = np.zeros(len(genomes), np.intp) if draw_of is None else draw_of
         scores, means = np.empty((len(genomes), panel.width)), np.empty(len(genomes))
         for piece in self._pace.pieces(len(genomes), deadline):
-            scores[piece] = panel.fold_scores(self.space.masks(genomes[piece]), draw_of[piece])
-            means[piece] = failed_last(scores[piece].sum(axis=1) / panel.n_folds[draw_of[piece]])
+            draws = draw_of[piece]
+            scores[piece] = found = panel.fold_scores(
+                self.space.masks(genomes[piece]), draws, errand
+            )
+            means[piece] = failed_last(found.sum(axis=1) / panel.n_folds.take(draws))
             if self._early:
                 self._early.append((genomes[piece], means[piece]))
         return scores, means
 
-    def fitness(
-        self,
-        panel: Panel,
-        genomes: Mask,
-        deadline: float = math.inf,
-        draw_of: Indices | None = None,
-    ) -> Floats:
-        return self.fold_scores(panel, genomes, deadline, draw_of)[1]
+    def fitness(self, genomes: Mask, deadline: float = math.inf, errand: Errand = None) -> Floats:
+        """The mean scores on the evaluator's own folds."""
+        return self.fold_scores(self.panel, genomes, deadline, errand=errand)[1]
 
     def sample(self, count: int, rng: Generator) -> Mask:
         return (
@@ -89,7 +92,7 @@ class SubsetProblem(ga.Problem):
         return self.space.repair(genomes, rng)
 
     def score(self, population: Mask, turn: ga.Turn) -> Floats:
-        fitness = self.fitness(self.panel, population, turn.deadline)
+        fitness = self.fitness(population, turn.deadline)
         voters = self.rank(population, fitness)[: operators.share_of(len(population), 0.25)]
         self.count_votes(population[None, voters], fitness, turn)
         genomes = np.concatenate([turn.memory.get("front", population[:0]), population])

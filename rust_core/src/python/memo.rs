@@ -1,18 +1,22 @@
-use numpy::{
-    IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2,
-    PyUntypedArrayMethods,
-};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use super::{row_major, row_major_mut};
-use crate::subsets;
+use crate::subsets::{self, Job};
 
-type Slots<'py> = PyReadonlyArray1<'py, usize>;
-type Found<'py, T> = Bound<'py, PyArray1<T>>;
+/// Masks, and the draw that each is for.
+pub type Batch<'py> = (PyReadonlyArray2<'py, bool>, PyReadonlyArray1<'py, isize>);
+
+pub fn jobs<'a>((masks, draw_of): &'a Batch) -> PyResult<Vec<Job<'a>>> {
+    let masks = row_major(masks)?.chunks(masks.shape()[1]);
+    let draws = row_major(draw_of)?.iter().map(|&draw| draw as usize);
+    let job = |(mask, draw)| Job { mask, draw };
+    Ok(masks.zip(draws).map(job).collect())
+}
 
 /// Fold scores by mask and draw, `width` of them for each.
-#[pyclass(module = "evobit._core")]
-pub struct Memo(subsets::Memo);
+#[pyclass(frozen, module = "evobit._core")]
+pub struct Memo(pub subsets::Memo);
 
 #[pymethods]
 impl Memo {
@@ -21,28 +25,13 @@ impl Memo {
         Self(subsets::Memo::new(width))
     }
 
-    /// Each mask's slot, and the masks that must be scored to fill them all.
-    fn look_up<'py>(
-        &mut self,
-        masks: PyReadonlyArray2<'py, bool>,
-        draw_of: Slots,
-    ) -> PyResult<(Found<'py, usize>, Found<'py, isize>)> {
-        let (py, n_columns) = (masks.py(), masks.shape()[1]);
-        let pairs = row_major(&masks)?
-            .chunks(n_columns)
-            .zip(row_major(&draw_of)?);
-        let slots = Vec::from_iter(pairs.map(|(mask, &draw)| self.0.slot(mask, draw)));
-        let unscored = Vec::from_iter(self.0.unscored(&slots).into_iter().map(usize::cast_signed));
-        Ok((slots.into_pyarray(py), unscored.into_pyarray(py)))
+    /// Writes the known scores to `out`, and returns where each unknown mask first stands.
+    fn recall(&self, batch: Batch, mut out: PyReadwriteArray2<f64>) -> PyResult<Vec<usize>> {
+        Ok(self.0.recall(&jobs(&batch)?, row_major_mut(&mut out)?))
     }
 
-    fn learn(&mut self, slots: Slots, scores: PyReadonlyArray2<f64>) -> PyResult<()> {
-        self.0.learn(row_major(&slots)?, row_major(&scores)?);
-        Ok(())
-    }
-
-    fn recall(&self, slots: Slots, mut out: PyReadwriteArray2<f64>) -> PyResult<()> {
-        self.0.recall(row_major(&slots)?, row_major_mut(&mut out)?);
+    fn learn(&self, batch: Batch, scores: PyReadonlyArray2<f64>) -> PyResult<()> {
+        self.0.learn(&jobs(&batch)?, row_major(&scores)?);
         Ok(())
     }
 }

@@ -28,13 +28,14 @@ fn detached<T: Send>(
     detached_with(py, threads, None, job)
 }
 
-/// As `detached`, but this thread first calls `errand`, while the others start on the job.
+/// As `detached`, but this thread first calls `errand`, if there are others to start on the job.
 fn detached_with<T: Send>(
     py: Python,
     threads: usize,
     errand: Option<Py<PyAny>>,
     job: impl FnOnce(&Crew) -> crate::Result<T> + Send,
 ) -> PyResult<T> {
+    let errand = errand.filter(|_| threads > 1);
     let (signal, has_errand, errand) = (OnceLock::new(), errand.is_some(), Mutex::new(errand));
     let attend = |py: Python| {
         if let Some(errand) = errand.lock().unwrap().take() {

@@ -4,10 +4,11 @@ use numpy::{
 };
 use pyo3::prelude::*;
 
+use super::memo::{Batch, Memo, jobs};
 use super::{detached, detached_with, row_major, row_major_mut, unknown};
 use crate::crew::Crew;
 use crate::subsets::{
-    self, Bayes, Linear, Metric, Model, Neighbours, Recipe, Scaler, Source, Split, Statistic,
+    self, Bayes, Job, Linear, Metric, Model, Neighbours, Recipe, Scaler, Source, Split, Statistic,
 };
 
 /// NumPy's `uintp`.
@@ -71,7 +72,7 @@ impl Shelf {
     }
 }
 
-type Score = Box<dyn Fn(&[bool], &[usize], &mut [f64], &Crew) -> crate::Result<()> + Send + Sync>;
+type Score = Box<dyn Fn(&[Job], &mut [f64], &Crew) -> crate::Result<()> + Send + Sync>;
 
 /// A pipeline that is ready to score subsets on some draws of folds.
 #[pyclass(frozen, module = "evobit._core")]
@@ -110,7 +111,7 @@ impl Scorer {
                 splits.push((copy(train)?, copy(test)?));
             }
         }
-        let job = Job {
+        let order = Order {
             source: Source {
                 cells: row_major(&data.0)?,
                 y: row_major(&data.1)?,
@@ -125,37 +126,40 @@ impl Scorer {
         };
         let (py, (name, number, flag)) = (data.0.py(), (&*model.0, model.1, model.2 != 0.0));
         match name {
-            "neighbours" => job.start(
+            "neighbours" => order.start(
                 py,
                 Neighbours {
                     k: number as usize,
                     by_distance: flag,
                 },
             ),
-            "ridge" => job.start(py, Linear::Ridge { alpha: number }),
-            "least_squares" => job.start(py, Linear::LeastSquares { cutoff: number }),
-            "discriminant" => job.start(py, Linear::Discriminant { unbiased: flag }),
-            "bayes" => job.start(py, Bayes { smoothing: number }),
+            "ridge" => order.start(py, Linear::Ridge { alpha: number }),
+            "least_squares" => order.start(py, Linear::LeastSquares { cutoff: number }),
+            "discriminant" => order.start(py, Linear::Discriminant { unbiased: flag }),
+            "bayes" => order.start(py, Bayes { smoothing: number }),
             _ => Err(unknown("model", name)),
         }
     }
 
-    fn score(
+    /// Scores what `memo` lacks, and then recalls the batch. Returns how many masks it added, and
+    /// where each that it declined first stands.
+    fn complete(
         &self,
-        masks: PyReadonlyArray2<bool>,
-        draw_of: Rows,
+        memo: &Memo,
+        batch: Batch,
         mut out: PyReadwriteArray2<f64>,
         errand: Option<Py<PyAny>>,
-    ) -> PyResult<()> {
-        let (py, masks, draw_of) = (masks.py(), row_major(&masks)?, row_major(&draw_of)?);
-        let out = row_major_mut(&mut out)?;
+    ) -> PyResult<(usize, Vec<usize>)> {
+        let (py, jobs, out) = (out.py(), jobs(&batch)?, row_major_mut(&mut out)?);
         detached_with(py, self.threads, errand, |crew| {
-            (self.score)(masks, draw_of, out, crew)
+            let score = |new: &[Job], scores: &mut [f64]| (self.score)(new, scores, crew);
+            memo.0.complete(&jobs, out, score)
         })
     }
 }
 
-struct Job<'a> {
+/// All that a scorer is made from, but its model.
+struct Order<'a> {
     source: Source<'a>,
     shelf: &'a subsets::Shelf,
     draws: Vec<Vec<Split>>,
@@ -165,16 +169,14 @@ struct Job<'a> {
     errand: Option<Py<PyAny>>,
 }
 
-impl Job<'_> {
+impl Order<'_> {
     fn start<M: Model + Send + 'static>(self, py: Python, model: M) -> PyResult<Scorer> {
         let scorer = detached_with(py, self.threads, self.errand, |crew| {
             let (data, recipe) = ((&self.source, self.shelf), &self.recipe);
             subsets::Scorer::new(data, &self.draws, recipe, model, self.measure, crew)
         })?;
         Ok(Scorer {
-            score: Box::new(move |masks, draw_of, out, crew| {
-                scorer.score(masks, draw_of, out, crew)
-            }),
+            score: Box::new(move |jobs, out, crew| scorer.score(jobs, out, crew)),
             threads: self.threads,
         })
     }

@@ -1,13 +1,22 @@
 //! The fold scores known so far, whichever backend gave them.
 
 use std::collections::HashMap;
+use std::sync::Mutex;
 
 use pulp::bytemuck::cast_slice;
 
-/// Each pair of a mask and a draw has a slot, which holds `width` scores once they are known.
-#[derive(Default)]
+use super::Job;
+use crate::Result;
+
 pub struct Memo {
+    /// The scores of one job: one for each fold of the draw with most, padded with 0s.
     width: usize,
+    ledger: Mutex<Ledger>,
+}
+
+/// Each job has a slot, which holds its scores once they are known.
+#[derive(Default)]
+struct Ledger {
     slots: HashMap<Box<[u8]>, usize>,
     known: Vec<bool>,
     scores: Vec<f64>,
@@ -15,43 +24,84 @@ pub struct Memo {
 
 impl Memo {
     pub fn new(width: usize) -> Self {
-        Self {
-            width,
-            ..Self::default()
+        let ledger = Mutex::default();
+        Self { width, ledger }
+    }
+
+    /// Writes the known scores of `jobs` to `out`, and returns where each unknown one first stands.
+    pub fn recall(&self, jobs: &[Job], out: &mut [f64]) -> Vec<usize> {
+        let mut ledger = self.ledger.lock().unwrap();
+        let slots = ledger.slots(jobs, self.width);
+        ledger.read(&slots, self.width, out);
+        ledger.unscored(&slots)
+    }
+
+    pub fn learn(&self, jobs: &[Job], scores: &[f64]) {
+        let mut ledger = self.ledger.lock().unwrap();
+        let slots = ledger.slots(jobs, self.width);
+        for (slot, scores) in slots.into_iter().zip(scores.chunks(self.width)) {
+            ledger.write(slot, scores);
         }
     }
 
-    pub fn slot(&mut self, mask: &[bool], draw: usize) -> usize {
-        let next = self.slots.len();
-        let slot = *self.slots.entry(key(mask, draw)).or_insert(next);
+    /// As `recall`, once `score` has tried the unknown jobs; with the count that it did not decline.
+    pub fn complete(
+        &self,
+        jobs: &[Job],
+        out: &mut [f64],
+        score: impl FnOnce(&[Job], &mut [f64]) -> Result<()>,
+    ) -> Result<(usize, Vec<usize>)> {
+        let mut ledger = self.ledger.lock().unwrap();
+        let slots = ledger.slots(jobs, self.width);
+        let new = ledger.unscored(&slots);
+        drop(ledger); // `score` may call back into Python
+        let mut scores = vec![0.0; new.len() * self.width];
+        score(&Vec::from_iter(new.iter().map(|&at| jobs[at])), &mut scores)?;
+        let (mut ledger, mut declined) = (self.ledger.lock().unwrap(), Vec::new());
+        for (&at, scores) in new.iter().zip(scores.chunks(self.width)) {
+            match scores.iter().any(|score| score.is_nan()) {
+                true => declined.push(at),
+                false => ledger.write(slots[at], scores),
+            }
+        }
+        ledger.read(&slots, self.width, out);
+        Ok((new.len() - declined.len(), declined))
+    }
+}
+
+impl Ledger {
+    fn slots(&mut self, jobs: &[Job], width: usize) -> Vec<usize> {
+        self.slots.reserve(jobs.len());
+        let slot = |job: &Job| {
+            let next = self.slots.len();
+            *self.slots.entry(key(job)).or_insert(next)
+        };
+        let slots = jobs.iter().map(slot).collect();
         self.known.resize(self.slots.len(), false);
-        self.scores.resize(self.slots.len() * self.width, 0.0);
-        slot
+        self.scores.resize(self.slots.len() * width, 0.0);
+        slots
     }
 
-    /// For each of `slots` that is empty, the first place where it stands.
-    pub fn unscored(&self, slots: &[usize]) -> Vec<usize> {
+    fn unscored(&self, slots: &[usize]) -> Vec<usize> {
         let mut places = Vec::from_iter((0..slots.len()).filter(|&at| !self.known[slots[at]]));
         places.sort_by_key(|&at| slots[at]);
         places.dedup_by_key(|at| slots[*at]);
         places
     }
 
-    pub fn learn(&mut self, slots: &[usize], scores: &[f64]) {
-        for (&slot, scores) in slots.iter().zip(scores.chunks(self.width)) {
-            self.scores[slot * self.width..][..self.width].copy_from_slice(scores);
-            self.known[slot] = true;
-        }
+    fn write(&mut self, slot: usize, scores: &[f64]) {
+        self.scores[slot * scores.len()..][..scores.len()].copy_from_slice(scores);
+        self.known[slot] = true;
     }
 
-    pub fn recall(&self, slots: &[usize], out: &mut [f64]) {
-        for (&slot, out) in slots.iter().zip(out.chunks_mut(self.width)) {
-            out.copy_from_slice(&self.scores[slot * self.width..][..self.width]);
+    fn read(&self, slots: &[usize], width: usize, out: &mut [f64]) {
+        for (&slot, out) in slots.iter().zip(out.chunks_mut(width)) {
+            out.copy_from_slice(&self.scores[slot * width..][..width]);
         }
     }
 }
 
-fn key(mask: &[bool], draw: usize) -> Box<[u8]> {
+fn key(&Job { mask, draw }: &Job) -> Box<[u8]> {
     // The product gathers the low bits of eight bytes in the top one.
     let pack = |bits: &[u8; 8]| {
         (u64::from_le_bytes(*bits).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
@@ -70,19 +120,27 @@ mod tests {
 
     #[test]
     fn every_mask_and_draw_has_one_slot_of_its_own() {
-        let mut memo = Memo::new(1);
+        let mut ledger = Ledger::default();
         for number in (0..2 << 11).chain(0..2 << 11) {
-            let mask = Vec::from_iter((0..11).map(|bit| number >> bit & 1 == 1));
-            assert_eq!(memo.slot(&mask, number >> 11), number);
+            let mask = &Vec::from_iter((0..11).map(|bit| number >> bit & 1 == 1));
+            let draw = number >> 11;
+            assert_eq!(ledger.slots(&[Job { mask, draw }], 1), [number]);
         }
     }
 
     #[test]
-    fn a_slot_is_asked_for_once_a_batch_until_it_is_filled() {
-        let mut memo = Memo::new(2);
-        let slots = [true, false, true].map(|bit| memo.slot(&[bit], 0));
-        assert_eq!(memo.unscored(&slots), [0, 1]);
-        memo.learn(&slots[..1], &[0.5, f64::NAN]);
-        assert_eq!(memo.unscored(&slots), [1]);
+    fn a_job_is_asked_for_once_a_batch_until_it_is_known() {
+        let (memo, mut out) = (Memo::new(2), [0.0; 8]);
+        let jobs = [&[true], &[false], &[true], &[false]].map(|mask| Job { mask, draw: 0 });
+        assert_eq!(memo.recall(&jobs, &mut out), [0, 1]);
+        let decline_the_second = |_: &[Job], scores: &mut [f64]| {
+            scores.copy_from_slice(&[1.0, 2.0, 3.0, f64::NAN]);
+            Ok(())
+        };
+        let outcome = memo.complete(&jobs, &mut out, decline_the_second);
+        assert_eq!(outcome, Ok((1, vec![1])));
+        memo.learn(&jobs[1..2], &[4.0, f64::NAN]);
+        assert_eq!(memo.recall(&jobs, &mut out), []);
+        assert_eq!(out[4..7], [1.0, 2.0, 4.0]);
     }
 }

@@ -30,6 +30,13 @@ use crate::crew::Crew;
 use folds::Fold;
 use table::Table;
 
+/// One subset on one draw of folds.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub mask: &'a [bool],
+    pub draw: usize,
+}
+
 /// One subset on one fold.
 #[derive(Clone, Copy)]
 pub struct Trial<'a> {

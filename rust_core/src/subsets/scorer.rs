@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::folds::{Fold, Split, Used};
-use super::{Measure, Model, Recipe, Shelf, Source, Table, Trial};
+use super::{Job, Measure, Model, Recipe, Shelf, Source, Table, Trial};
 use crate::Result;
 use crate::crew::Crew;
 
@@ -78,26 +78,25 @@ impl<M: Model> Scorer<M> {
         })
     }
 
-    /// Scores each of `masks` on its draw. `scores` is `[mask][fold]`, as wide as the draw with
-    /// most folds; the spare cells of the others are left alone.
-    pub fn score(
-        &self,
-        masks: &[bool],
-        draw_of: &[usize],
-        scores: &mut [f64],
-        crew: &Crew,
-    ) -> Result<()> {
-        let (n_masks, first) = (draw_of.len().max(1), &self.draws[0]);
-        let (n_columns, width) = (first.table.n_columns, scores.len() / n_masks);
-        let typical = masks.iter().take(n_columns).filter(|&&bit| bit).count();
-        let cost = scores.len() as f64 * self.model.cost(&first.folds[0].0, typical);
+    /// `scores` is `[job][fold]`, as wide as the draw with most folds; the spare cells of the
+    /// others are left alone.
+    pub fn score(&self, jobs: &[Job], scores: &mut [f64], crew: &Crew) -> Result<()> {
+        let Some(first) = jobs.first() else {
+            return Ok(());
+        };
+        let (width, fold) = (
+            scores.len() / jobs.len(),
+            &self.draws[first.draw].folds[0].0,
+        );
+        let typical = first.mask.iter().filter(|&&bit| bit).count();
+        let cost = scores.len() as f64 * self.model.cost(fold, typical);
         let work = |scratch: &mut Scratch<_>, (first, scores): (usize, &mut [f64])| {
             for (cell, score) in (first..).zip(scores) {
                 let (mask, fold) = (cell / width, cell % width);
                 if fold == 0 || cell == first {
-                    positions(&masks[mask * n_columns..][..n_columns], &mut scratch.chosen);
+                    positions(jobs[mask].mask, &mut scratch.chosen);
                 }
-                let draw = &self.draws[draw_of[mask]];
+                let draw = &self.draws[jobs[mask].draw];
                 if fold < draw.folds.len() {
                     *score = self.try_fold(draw, fold, mask, scratch, crew);
                     crew.check()?;
