@@ -1,9 +1,9 @@
 //! The fold scores known so far, whichever backend gave them.
 
-use std::collections::HashMap;
 use std::sync::Mutex;
 
 use pulp::bytemuck::cast_slice;
+use rustc_hash::FxHashMap;
 
 use super::Job;
 use crate::Result;
@@ -17,7 +17,7 @@ pub struct Memo {
 /// Each job has a slot, which holds its scores once they are known.
 #[derive(Default)]
 struct Ledger {
-    slots: HashMap<Box<[u8]>, usize>,
+    slots: FxHashMap<Box<[u8]>, usize>,
     known: Vec<bool>,
     scores: Vec<f64>,
 }
