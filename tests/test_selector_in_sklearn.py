@@ -25,7 +25,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from evobit import ELMClassifier, ELMRegressor, GeneticSelector
+from evobit import ELMClassifier, ELMRegressor, GeneticSelector, assess
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -169,3 +169,51 @@ def test_routed_weights_go_only_where_they_are_wanted(planted):
             make_pipeline(selector, last).fit(X, y, sample_weight=weights)
             assert last.class_count_.sum() == 320
     assert selector.estimator_.class_count_.sum() == 160
+
+
+def test_routed_groups_reach_a_search_within(planted):
+    (X, y), groups = planted, np.arange(160) % 8
+    search = GridSearchCV(GaussianNB(), {"var_smoothing": [1e-9]}, cv=GroupKFold(2))
+    selector = GeneticSelector(
+        make_pipeline(StandardScaler(), search), **QUICK | {"cv": GroupKFold(2)}
+    )
+    with config_context(enable_metadata_routing=True):
+        selector.set_params(n_generations=1).fit(X[:, :2], y, groups=groups)
+        inner = {"cv": selector.cv_splits_, "params": {"groups": groups}}
+        expected = cross_val_score(selector.estimator, selector.transform(X[:, :2]), y, **inner)
+        report = assess(selector, X[:, :2], y, groups=groups, cv=2)
+    assert selector.inner_score_ == pytest.approx(expected.mean())
+    assert np.isfinite(report.all_features_scores).all()
+
+
+def test_a_users_scorer_gets_y_with_its_index(planted):
+    X, y = planted[0][:, :3], pd.Series(planted[1], index=np.arange(160)[::-1] * 2)
+    stakes = pd.Series(np.arange(320.0))
+
+    def winnings(model, rows, truth):
+        return stakes[truth.index][model.predict(rows) == truth].sum()
+
+    selector = GeneticSelector(GaussianNB(), scoring=winnings, **QUICK).fit(X, y)
+    options = {"scoring": winnings, "cv": selector.cv_splits_}
+    assert (
+        selector.inner_score_
+        == cross_val_score(GaussianNB(), selector.transform(X), y, **options).mean()
+    )
+    everything = assess(selector, X, y, cv=selector.cv_splits_).all_features_scores
+    assert np.array_equal(everything, cross_val_score(GaussianNB(), X, y, **options))
+
+
+@pytest.mark.parametrize("flag", ["int64", "bool", "boolean"])
+@pytest.mark.parametrize("other", ["datetime64[s]", "timedelta64[s]", "category"])
+@pytest.mark.parametrize("keep", [["signal"], ["signal", "other"]], ids=len)
+def test_a_frame_that_fits_also_transforms_whatever_its_types(keep, other, flag):
+    count = pd.Series(range(40))
+    frame = pd.DataFrame({"signal": count / 2, "flag": (count % 2).astype(flag)})
+    frame["other"] = (count.map(hex) if other == "category" else count).astype(other)
+    numbers = make_column_transformer(("passthrough", make_column_selector("signal")))
+    options = QUICK | {"keep": keep, "max_features": len(keep)}
+    selector = GeneticSelector(make_pipeline(numbers, GaussianNB()), **options)
+    assert selector.fit_transform(frame, count > 19).tolist() == frame[keep].to_numpy().tolist()
+    with pytest.raises(ValueError, match="same order"):
+        selector.transform(frame.iloc[:, ::-1])
+    assert selector.set_output(transform="pandas").transform(frame).equals(frame[keep])

@@ -207,7 +207,7 @@ class _Fold(NamedTuple):
 def _outer_fold(split: Split, template: GeneticSelector, data: Dataset, seed: int) -> _Fold:
     rng, part = stream(seed, "baselines"), data[split[0]]
     params = {} if part.sample_weight is None else {"sample_weight": part.sample_weight}
-    selector = clone(template).fit(part.X, part.y, groups=part.groups, **params)
+    selector = clone(template).fit(part.X, part.given_y, groups=part.groups, **params)
     test = np.sort(rng.permutation(split[1])[:_MOST_TEST_ROWS])
     whole = {} if data.sample_weight is None else {"sample_weight": data.sample_weight}
     fit_weight, score_weight = route_weights(selector.estimator, selector.scoring, whole)
@@ -217,11 +217,12 @@ def _outer_fold(split: Split, template: GeneticSelector, data: Dataset, seed: in
         "n_jobs": selector.n_jobs,
     }
     options |= {
+        "groups": data.groups,
         "sample_weight": fit_weight,
         "score_weight": score_weight,
         "random_state": selector.seed_,
     }
-    evaluator = SubsetEvaluator(selector.estimator, data.X, data.y, **options)
+    evaluator = SubsetEvaluator(selector.estimator, data.X, data.given_y, **options)
     dummy = DummyClassifier() if is_classifier(selector.estimator) else DummyRegressor()
     support, everything = selector.support_, np.ones_like(selector.support_)
     at_random = evaluator.score(selector.random_supports(_RANDOM_SUBSETS, rng))
@@ -229,6 +230,6 @@ def _outer_fold(split: Split, template: GeneticSelector, data: Dataset, seed: in
         evaluator.panel.sklearn_score(support),
         evaluator.panel.sklearn_score(everything),
         float(np.nan if np.isnan(at_random).all() else np.nanmean(at_random)),
-        SubsetEvaluator(dummy, data.X, data.y, **options).panel.sklearn_score(support),
+        SubsetEvaluator(dummy, data.X, data.given_y, **options).panel.sklearn_score(support),
     ]
     return _Fold(scores, support)

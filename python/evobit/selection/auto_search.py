@@ -34,7 +34,7 @@ def _draw_number(generation: int) -> int:
 def _draw_lots(
     islands: Archipelago, deal: Callable[[int], object] | None, seed: int, generation: int
 ) -> Generator:
-    """A generation's breeding stream, with all drawn that need not wait for the last one's scores."""
+    """A generation's breeding stream, after all the draws that need not wait for scores."""
     rng = stream(seed, "breeding", generation)
     if generation:
         islands.match(rng)

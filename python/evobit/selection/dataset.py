@@ -1,6 +1,6 @@
 """A table, with everything else that goes by the row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,8 @@ class Dataset:
     groups: Array | None = None
     sample_weight: Floats | None = None
     score_weight: Floats | None = None
+    given_y: Table = field(kw_only=True, default=None)
+    """`y` with its index, if it came with one: a user's scorer may go by that."""
 
     @classmethod
     def of(
@@ -33,17 +35,21 @@ class Dataset:
         labels = None if groups is None else _group_labels(groups)
         shares = [w if w is None else _by_row("sample_weight", w).astype(float) for w in weights]
         check_consistent_length(X, target, labels, *shares)
-        return cls(X, target, labels, *shares)
+        given_y = y if hasattr(y, "iloc") and np.ndim(y) == target.ndim else target
+        return cls(X, target, labels, *shares, given_y=given_y)
+
+    @property
+    def contents(self) -> dict[str, Table]:
+        """By the names that `SubsetEvaluator` has for them."""
+        return {name: part for name, part in vars(self).items() if name != "given_y"}
 
     @property
     def is_weighted(self) -> bool:
         return self.sample_weight is not None or self.score_weight is not None
 
     def __getitem__(self, rows: Indices) -> "Dataset":
-        others = (self.groups, self.sample_weight, self.score_weight)
-        return Dataset(
-            take(self.X, rows), self.y[rows], *(a if a is None else a[rows] for a in others)
-        )
+        parts = {name: part for name, part in vars(self).items() if part is not None}
+        return Dataset(**{name: take(part, rows) for name, part in parts.items()})
 
     def labels(self, rows: Indices) -> "Dataset":
         """The rows' targets and groups alone, which is all that drawing folds needs."""

@@ -112,15 +112,24 @@ def _routed(weights: Any, consumer: Any, method: str) -> Any:
     return routed["it"][method].get("sample_weight")
 
 
-def weight_arguments(estimator: Estimator, sample_weight: Any) -> dict[str, Any]:
-    """How `fit` takes row weights. In a pipeline they are for the last step."""
-    if sample_weight is None:
-        return {}
-    name = "sample_weight"
-    while isinstance(estimator, Pipeline) and not get_config()["enable_metadata_routing"]:
+def fit_arguments(estimator: Estimator, sample_weight: Any, groups: Any) -> dict[str, Any]:
+    """How `fit` takes row weights, and groups if it asks for them through routing.
+
+    Without routing, a pipeline's weights are for its last step.
+    """
+    arguments, path, is_routing = {}, "", get_config()["enable_metadata_routing"]
+    if (
+        is_routing
+        and groups is not None
+        and get_routing_for_object(estimator).consumes("fit", ["groups"])
+    ):
+        arguments["groups"] = groups
+    while isinstance(estimator, Pipeline) and not is_routing:
         step, estimator = estimator.steps[-1]
-        name = name.replace("sample_weight", f"{step}__sample_weight")
-    return {name: sample_weight}
+        path += f"{step}__"
+    if sample_weight is not None:
+        arguments[f"{path}sample_weight"] = sample_weight
+    return arguments
 
 
 def take(X: Table, rows: Indices | None = None, columns: Indices | None = None) -> Table:

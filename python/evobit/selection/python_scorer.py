@@ -12,11 +12,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from evobit._types import Estimator, Floats, Indices, Mask, Table
 from evobit.selection.dataset import Dataset
 from evobit.selection.estimators import (
+    fit_arguments,
     for_subset,
     steps_of,
     take,
     tied_to_features,
-    weight_arguments,
 )
 from evobit.selection.preprocessing import Preprocessing, Recipe
 from evobit.selection.splits import Draw
@@ -54,7 +54,7 @@ class PythonScorer:
             ]
             self._estimator = estimator = model
         self._config = get_config()  # other processes do not inherit it
-        self._scorer = check_scoring(estimator, scoring)
+        self._scorer, self._is_users = check_scoring(estimator, scoring), callable(scoring)
         # A classifier's own accuracy spends a millisecond on checking labels that we know.
         inherited = getattr(type(model), "score", None)
         is_accuracy = inherited in (ClassifierMixin.score, KNeighborsClassifier.score)
@@ -68,22 +68,21 @@ class PythonScorer:
         is_whole = sum(map(len, self._draws[draw][0])) > len(data.y) / 2
         X, wanted = (take(data.X, None, columns), None) if is_whole else (data.X, columns)
 
+        y = data.given_y if self._is_users else data.y
+
         def rows_of(fold: int, rows: Indices) -> Table:
             table = take(X, rows, wanted)
             return self._prepared[draw][fold].apply(table, columns) if self._prepared else table
 
         with config_context(**self._config):
+            metadata = fit_arguments(self._estimator, data.sample_weight, data.groups)
             for index, (train, test) in enumerate(self._draws[draw]):
                 if index == 0 or not self._known:
                     model = for_subset(self._estimator, mask)
-                weights = None if data.sample_weight is None else data.sample_weight[train]
+                own = {name: values[train] for name, values in metadata.items()}
                 with config_context(skip_parameter_validation=index > 0):
-                    model.fit(
-                        rows_of(index, train),
-                        data.y[train],
-                        **weight_arguments(model, weights),
-                    )
-                rows, truth = rows_of(index, test), data.y[test]
+                    model.fit(rows_of(index, train), data.y[train], **own)
+                rows, truth = rows_of(index, test), take(y, test)
                 if self._counts_hits and truth.ndim == 1 and data.score_weight is None:
                     scores[index] = np.mean(np.ravel(model.predict(rows)) == truth)
                 elif data.score_weight is None:

@@ -174,7 +174,7 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             allowed = (space.unit_of, space.forced, space.low, space.high, initial)
             given_seed = None if self.random_state is None else seed
             settings = (self.estimator, strategy, cv, self.scoring, given_seed)
-            identity = ("select", vars(data), allowed, settings, stop.target, stop.patience)
+            identity = ("select", data.contents, allowed, settings, stop.target, stop.patience)
             checkpoint = ga.Checkpoint(self.checkpoint, identity)
             seed = saved.seed if (saved := checkpoint.load()) else seed
 
@@ -238,7 +238,9 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             draws = Draws(data, n_folds, is_classifier(self.estimator), seed)
             cv = draws.first(strategy.confirm_rows)
         options = {"cv": cv, "scoring": self.scoring, "n_jobs": self.n_jobs, "random_state": seed}
-        evaluator = SubsetEvaluator(self.estimator, **vars(data), **options)
+        evaluator = SubsetEvaluator(
+            self.estimator, **data.contents | {"y": data.given_y}, **options
+        )
         if isinstance(strategy, Auto):
             return AutoProblem(space, evaluator, strategy, draws)
         return SubsetProblem(space, evaluator)
@@ -266,10 +268,20 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.cv_splits_, self.backend_ = evaluator.splits, evaluator.backend
         self.n_scored_, self.n_failed_ = evaluator.n_scored, evaluator.n_failed
         model = estimators.for_subset(evaluator.estimator, self.support_)
-        weights = estimators.weight_arguments(model, data.sample_weight)
+        metadata = estimators.fit_arguments(model, data.sample_weight, data.groups)
         self.estimator_ = model.fit(
-            estimators.take(data.X, None, np.flatnonzero(self.support_)), data.y, **weights
+            estimators.take(data.X, None, np.flatnonzero(self.support_)), data.y, **metadata
         )
+
+    def transform(self, X: Table) -> Table:
+        """The selected columns."""
+        try:
+            return super().transform(X)
+        except (TypeError, ValueError):
+            if not hasattr(X, "iloc"):
+                raise
+        # scikit-learn finds no type for dates beside numbers, say, or categories beside flags.
+        return self._selected(X).to_numpy()
 
     def random_supports(self, count: int, random_state: Seed = None) -> Mask:
         """Subsets of the selected size, drawn at random from those that the search allowed."""
