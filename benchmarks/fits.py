@@ -85,13 +85,17 @@ def timed_fit(X, y, seed, n_jobs=1):
 
 
 def threads(folder, *names):
-    """Two fits in separate processes share nothing, so they show what the machine allows."""
+    """Two fits in separate processes share nothing, so they show what the machine allows.
+
+    Other load on a shared machine only ever adds time, so the fastest turns are compared too.
+    """
 
     def turn(*job):
         one, two = timed_fit(*job), timed_fit(*job, n_jobs=2)
         return one, two, 1 / sum(1 / taken for taken in pool.starmap(timed_fit, [job, job]))
 
-    header("data", "one thread, s", "two threads against one", "two processes, a fit each")
+    columns = product(("median turn", "fastest turn"), ("two threads", "two processes"))
+    header("data", "one thread, s", *map(": ".join, columns))
     table = []
     with multiprocessing.Pool(2) as pool:
         for name in names or suite.NAMES:
@@ -99,9 +103,9 @@ def threads(folder, *names):
             # Short fits take turns several times in a round, or noise would swamp them.
             turns = max(1, int(2 / timed_fit(X, y, seed=9, n_jobs=2)))
             times = [[turn(X, y, seed) for _ in range(turns)] for seed in range(3)]
-            one, *others = np.median(times, axis=1).T
-            table.append(one / others)
-            row(name, f"{np.median(one):.2f}", *map(spread, table[-1]))
+            median, fastest = np.median(times, axis=1).T, np.min(times, axis=1).T
+            table.append([*median[0] / median[1:], *fastest[0] / fastest[1:]])
+            row(name, f"{np.median(median[0]):.2f}", *map(spread, table[-1]))
     row("geometric mean", "", *map(spread, np.exp(np.log(table).mean(axis=0))))
 
 
