@@ -101,10 +101,11 @@ impl<V: Vector, const REACH: usize, const CHOICES: usize, const NARROW: bool>
         blocks: &mut [&mut [Column]; N],
         windows: &mut [Windows<V>; N],
     ) {
-        assert!(blocks.iter().all(|block| block.len() >= COUNT + REACH));
+        // Slices of a known length, so that the loop needs no checks.
+        let near = blocks.each_mut().map(|block| &mut block[..COUNT + REACH]);
         for i in 0..COUNT {
             for n in 0..N {
-                blocks[n][i] = self.next_cell(&blocks[n][i..], &mut windows[n]).store();
+                near[n][i] = self.next_cell(&near[n][i..], &mut windows[n]).store();
             }
         }
         for block in blocks {
