@@ -72,7 +72,7 @@ def own(owner, *names):
 
 RULE_GA = own(ga.Elitist, "breed") + own(ga.Crowding, "breed") + own(Schedule, "starts")
 RULE_GA += own(racing, "race")
-SUBSET_GA = own(Archipelago, "first", "breed", "elites") + own(ga.Conventional, "breed")
+SUBSET_GA = own(Archipelago, "first", "match", "breed", "elites") + own(ga.Conventional, "breed")
 SUBSET_GA += (
     own(Draws, "first", "bags", "deal") + own(auto_search, "f_test") + own(Panel, "sklearn_score")
 )

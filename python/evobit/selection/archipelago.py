@@ -5,6 +5,7 @@ from numpy.random import Generator
 
 from evobit._types import Floats, Indices, Mask
 from evobit.ga import operators
+from evobit.selection.mutation import Exchange
 from evobit.selection.space import Space
 
 
@@ -22,21 +23,10 @@ class Archipelago:
         self._elites = firsts[:, None] + np.arange(n_elite)
         self._voted = firsts[:, None] + n_elite + np.arange(self._size // 10)
         self._children = np.delete(np.arange(population_size), self._elites.ravel())
-        self._homes = self.island_of[self._children]
-        self._best_at_home = firsts[self._homes]
+        homes = self.island_of[self._children]
+        self._best_at_home, self._exchange = firsts[homes], Exchange(places, homes, rate)
         self._ranked: tuple[Floats | None, Indices] = None, firsts
         self._matches: tuple[Generator | None, Indices, Mask] = None, firsts, space.forced
-        sizes = np.arange(space.n_units + 1)
-        changes = np.maximum(0.7, rate * np.minimum(sizes, sizes[::-1]))
-        self._by_size = np.array(
-            [changes, np.where(sizes[::-1], 1, np.inf), changes / sizes.clip(1)]
-        )
-        self._each = np.arange(len(self._homes))
-        self._to_home = (self._homes - self._each) * space.n_units
-        # Half of what a mutation adds follows the filter's ranking.
-        appeal = 1 / (places + 3)
-        self._appeal = (appeal / appeal.sum(axis=1, keepdims=True) + 1 / space.n_units) / 2
-        self._lottery = np.ravel(self._appeal.cumsum(axis=1) + np.arange(len(places))[:, None])
 
     def first(self, rng: Generator) -> Mask:
         """Subsets of all sizes: some from the top of the filter's ranking, some at random."""
@@ -59,9 +49,12 @@ class Archipelago:
         return elites
 
     def match(self, rng: Generator) -> tuple[Indices, Mask]:
-        """The ranks of the children's parents, and whose bits they take. It needs no scores."""
+        """The ranks of the children's parents, and whose bits they take.
+
+        This needs no scores, so it can be drawn early; `breed` with the same `rng` then uses it.
+        """
         if rng is not self._matches[0]:
-            count = len(self._homes)
+            count = len(self._children)
             parents = self._best_at_home + operators.tournaments(self._size // 2, count, rng)
             self._matches = rng, parents, operators.toss(count, self._space.n_units, rng)
         return self._matches[1:]
@@ -75,18 +68,3 @@ class Archipelago:
         voted, exist = operators.vote_apart(voters, self._voted.shape[1], 1.0, rng)
         bred[self._voted[exist]] = voted[exist]
         return bred
-
-    def _exchange(self, genomes: Mask, rng: Generator) -> Mask:
-        """Drop and add at equal rates, at a cost that goes with the bits that are set."""
-        (count, n_bits), [held] = genomes.shape, genomes.ravel().nonzero()
-        rows = held // n_bits
-        by_size = self._by_size.take(np.bincount(rows, minlength=count), axis=1)
-        # A ticket for a unit that is held already does nothing, so there are that many more.
-        free = by_size[1] - np.bincount(
-            rows, self._appeal.take(held + self._to_home.take(rows)), count
-        )
-        buyers = self._each.repeat(rng.poisson(by_size[0] / free))
-        won = self._lottery.searchsorted(self._homes.take(buyers) + rng.random(len(buyers)))
-        genomes[buyers, won % n_bits] = True
-        genomes.put(held.compress(rng.random(len(held)) < by_size[2].take(rows)), False)
-        return genomes

@@ -63,8 +63,7 @@ class AutoProblem(SubsetProblem):
         self._related = np.mean([test.related for test in tests], axis=0) > 0.5
         self._apart: Panel | None = None
         """A draw for each island, which is new every few generations."""
-        self._dealt = 0
-        self._deal = None
+        self._apart_number, self._deal = 0, None
         if draws:
             deal = partial(draws.deal, self._bags, count=strategy.max_rows, method=strategy.rows)
             self._deal = lru_cache(1)(deal)
@@ -74,12 +73,12 @@ class AutoProblem(SubsetProblem):
 
     def prepare(self, turn: ga.Turn, breed: Callable[[Generator], Mask]) -> Mask:
         population = partial(breed, self._draw_lots(turn.generation))
-        if not self._deal or (number := _draw_number(turn.generation)) == self._dealt:
+        if not self._deal or (number := _draw_number(turn.generation)) == self._apart_number:
             return population()
         bred_meanwhile = cache(population)
         self._apart = None  # first, so that the next panel can reuse its memory
         drawn = [self._usable(splits) or self.evaluator.splits for splits in self._deal(number)]
-        self._apart, self._dealt = Panel(self.scoring, drawn, bred_meanwhile), number
+        self._apart, self._apart_number = Panel(self.scoring, drawn, bred_meanwhile), number
         return bred_meanwhile()
 
     def score(self, population: Mask, turn: ga.Turn) -> Floats:
