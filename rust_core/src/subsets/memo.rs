@@ -140,7 +140,7 @@ mod tests {
         let outcome = memo.complete(&jobs, &mut out, decline_the_second);
         assert_eq!(outcome, Ok((1, vec![1])));
         memo.learn(&jobs[1..2], &[4.0, f64::NAN]);
-        assert_eq!(memo.recall(&jobs, &mut out), []);
+        assert!(memo.recall(&jobs, &mut out).is_empty());
         assert_eq!(out[4..7], [1.0, 2.0, 4.0]);
     }
 }
