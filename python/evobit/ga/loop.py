@@ -11,11 +11,10 @@ import numpy as np
 from numpy.random import Generator
 
 from evobit import _checks
-from evobit._random import stream
 from evobit._types import Mask
 from evobit.ga.checkpoint import Checkpoint
 from evobit.ga.history import History, Record
-from evobit.ga.problem import OutOfTime, Problem, State, Turn
+from evobit.ga.problem import OutOfTime, Problem, State, Turn, breeding_stream
 from evobit.ga.strategies import Strategy
 
 Callback: TypeAlias = Callable[[State], object]
@@ -98,7 +97,7 @@ def run(
     except OutOfTime:
         reason = "max_time"
         if not state.generation:
-            rng = stream(state.seed, "breeding", 0)
+            rng = breeding_stream(state.seed, 0)
             population = _populate(problem, strategy, state, initial, rng)
             state = replace(state, population=population, fitness=np.full(len(population), -np.inf))
     except KeyboardInterrupt:

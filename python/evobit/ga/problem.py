@@ -29,6 +29,10 @@ class State:
         return len(self.history)
 
 
+def breeding_stream(seed: int, generation: int) -> np.random.Generator:
+    return stream(seed, "breeding", generation)
+
+
 class OutOfTime(Exception):
     """Abandons the generation in hand."""
 
@@ -87,7 +91,7 @@ class Problem(ABC):
 
     def prepare(self, turn: Turn, breed: Callable[[np.random.Generator], Mask]) -> Mask:
         """The turn's population, from one call of `breed`. Other threads may set up meanwhile."""
-        return breed(turn.rng("breeding"))
+        return breed(breeding_stream(turn.seed, turn.generation))
 
     def sample(self, count: int, rng: np.random.Generator) -> Mask:
         return rng.random((count, self.n_bits)) < 0.5

@@ -143,7 +143,7 @@ class Crowding(Strategy):
         count, n_bits = len(ranked) - n_elite, problem.n_bits
         mothers, fathers = elite[operators.tournaments(n_elite, count, rng)]
         crossed = rng.random(count) < self.crossover_rate
-        coins = operators.toss(count, problem.n_bits, rng) & crossed[:, None]
+        coins = operators.toss(count, n_bits, rng) & crossed[:, None]
         children = operators.mix(mothers, fathers, coins)
         rate = 1 / n_bits if self.mutation_rate is None else self.mutation_rate
         children = operators.flip(children, np.where(crossed, rate / 2, rate)[:, None], rng)

@@ -12,6 +12,7 @@ from numpy.random import Generator
 from evobit import ga
 from evobit._random import stream
 from evobit._types import Floats, Indices, Mask
+from evobit.ga.problem import breeding_stream
 from evobit.selection.archipelago import Archipelago
 from evobit.selection.auto import Auto
 from evobit.selection.evaluator import SubsetEvaluator
@@ -35,7 +36,7 @@ def _draw_lots(
     islands: Archipelago, deal: Callable[[int], object] | None, seed: int, generation: int
 ) -> Generator:
     """A generation's breeding stream, after all the draws that need not wait for scores."""
-    rng = stream(seed, "breeding", generation)
+    rng = breeding_stream(seed, generation)
     if generation:
         islands.match(rng)
     if deal:
