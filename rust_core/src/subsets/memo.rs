@@ -17,7 +17,7 @@ pub struct Memo {
 /// Each job has a slot, which holds its scores once they are known.
 #[derive(Default)]
 struct Ledger {
-    slots: FxHashMap<Box<[u8]>, usize>,
+    slots: FxHashMap<Box<[u64]>, usize>,
     known: Vec<bool>,
     scores: Vec<f64>,
 }
@@ -101,17 +101,16 @@ impl Ledger {
     }
 }
 
-fn key(&Job { mask, draw }: &Job) -> Box<[u8]> {
-    // The product gathers the low bits of eight bytes in the top one.
-    let pack = |bits: &[u8; 8]| {
-        (u64::from_le_bytes(*bits).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+fn key(&Job { mask, draw }: &Job) -> Box<[u64]> {
+    // Any order of the bits will do, and shifting whole words together is the cheapest.
+    let pack = |bits: &[u8; 64]| {
+        let words = bits.as_chunks().0.iter();
+        words.fold(0, |packed, &word| packed << 1 | u64::from_ne_bytes(word))
     };
-    let (whole, rest) = cast_slice::<_, u8>(mask).as_chunks();
-    let mut key = Vec::with_capacity(whole.len() + 1 + size_of::<usize>());
-    key.extend(whole.iter().map(pack));
-    key.push(rest.iter().fold(0, |byte, bit| byte << 1 | bit));
-    key.extend(draw.to_le_bytes());
-    key.into()
+    let ((whole, rest), mut padded) = (cast_slice::<_, u8>(mask).as_chunks(), [0; 64]);
+    padded[..rest.len()].copy_from_slice(rest);
+    let last = [pack(&padded), draw as u64];
+    whole.iter().map(pack).chain(last).collect()
 }
 
 #[cfg(test)]
@@ -125,6 +124,15 @@ mod tests {
             let mask = &Vec::from_iter((0..11).map(|bit| number >> bit & 1 == 1));
             let draw = number >> 11;
             assert_eq!(ledger.slots(&[Job { mask, draw }], 1), [number]);
+        }
+    }
+
+    #[test]
+    fn every_bit_of_a_long_mask_counts() {
+        let mut ledger = Ledger::default();
+        for number in 0..=150 {
+            let mask = &Vec::from_iter((0..150).map(|bit| bit == number));
+            assert_eq!(ledger.slots(&[Job { mask, draw: 0 }], 1), [number]);
         }
     }
 
