@@ -140,4 +140,6 @@ def take(X: Table, rows: Indices | None = None, columns: Indices | None = None) 
     index, axis = (rows, 0) if columns is None else (columns, 1)
     if issparse(X):
         return X[:, index] if axis else X[index]
+    if isinstance(X, np.ndarray) and not X.flags.c_contiguous:  # `take` would first copy it all
+        return np.ascontiguousarray(X[:, index] if axis else X[index])
     return X.take(index, axis=axis)
