@@ -12,6 +12,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.metrics import accuracy_score, f1_score, make_scorer
+from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -190,3 +191,14 @@ def test_an_evaluator_keeps_the_reason_for_a_nan():
     assert evaluator.first_error is None
     assert np.isnan(evaluator.score(masks_for(X))).all()
     assert "n_neighbors" in str(evaluator.first_error)
+
+
+@pytest.mark.parametrize("algorithm", ["brute", "kd_tree"])
+@pytest.mark.parametrize("k", [1, 2, 4])
+def test_scikit_learns_own_score_settles_tied_votes_as_predict_does(k, algorithm):
+    rng = np.random.default_rng(k)
+    X, y = rng.normal(size=(120, 3)), rng.choice(["c", "a", "b"], 120)
+    model = make_pipeline(StandardScaler(), KNeighborsClassifier(k, algorithm=algorithm))
+    evaluator = SubsetEvaluator(model, X, y)
+    expected = cross_val_score(model, X, y, cv=evaluator.splits).mean()
+    assert evaluator.panel.sklearn_score(np.ones(3, bool)) == pytest.approx(expected, abs=1e-12)

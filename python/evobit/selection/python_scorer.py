@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import check_scoring
 from sklearn.neighbors import KNeighborsClassifier
 
-from evobit._types import Estimator, Floats, Indices, Mask, Table
+from evobit._types import Array, Estimator, Floats, Indices, Mask, Table
 from evobit.selection.dataset import Dataset
 from evobit.selection.estimators import (
     fit_arguments,
@@ -84,13 +84,20 @@ class PythonScorer:
                     model.fit(rows_of(index, train), data.y[train], **own)
                 rows, truth = rows_of(index, test), take(y, test)
                 if self._counts_hits and truth.ndim == 1 and data.score_weight is None:
-                    scores[index] = np.mean(np.ravel(model.predict(rows)) == truth)
+                    scores[index] = np.mean(_predict(model, rows) == truth)
                 elif data.score_weight is None:
                     scores[index] = self._scorer(model, rows, truth)
                 else:
                     weights = data.score_weight[test]
                     scores[index] = self._scorer(model, rows, truth, sample_weight=weights)
         return scores
+
+
+def _predict(model: Estimator, rows: Table) -> Array:
+    if type(last := steps_of(model)[-1]) is KNeighborsClassifier and last.weights == "uniform":
+        # The same classes, without the millisecond that `predict` spends in SciPy's `mode`.
+        return np.take(last.classes_, model.predict_proba(rows).argmax(axis=1))
+    return np.ravel(model.predict(rows))
 
 
 def _is_plain(data: Dataset, scoring: Any) -> bool:
