@@ -1,9 +1,11 @@
 //! The fold scores known so far, whichever backend gave them.
 
+use std::hash::BuildHasher;
 use std::sync::Mutex;
 
+use hashbrown::HashTable;
 use pulp::bytemuck::cast_slice;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 
 use super::Job;
 use crate::Result;
@@ -17,7 +19,9 @@ pub struct Memo {
 /// Each job has a slot, which holds its scores once they are known.
 #[derive(Default)]
 struct Ledger {
-    slots: FxHashMap<Box<[u64]>, usize>,
+    slots: HashTable<usize>,
+    /// Slot by slot. One allocation for each would cost more than the look-ups do.
+    keys: Vec<u64>,
     known: Vec<bool>,
     scores: Vec<f64>,
 }
@@ -71,15 +75,25 @@ impl Memo {
 
 impl Ledger {
     fn slots(&mut self, jobs: &[Job], width: usize) -> Vec<usize> {
-        self.slots.reserve(jobs.len());
-        let slot = |job: &Job| {
-            let next = self.slots.len();
-            *self.slots.entry(key(job)).or_insert(next)
-        };
-        let slots = jobs.iter().map(slot).collect();
+        let slots = jobs.iter().map(|job| self.slot(job)).collect();
         self.known.resize(self.slots.len(), false);
         self.scores.resize(self.slots.len() * width, 0.0);
         slots
+    }
+
+    /// All masks have one length, and so all keys do.
+    fn slot(&mut self, job: &Job) -> usize {
+        let (next, before) = (self.slots.len(), self.keys.len());
+        append_key(&mut self.keys, job);
+        let length = self.keys.len() - before;
+        let key = |&slot: &usize| &self.keys[slot * length..][..length];
+        let hash = |slot: &usize| FxBuildHasher.hash_one(key(slot));
+        let entry = self
+            .slots
+            .entry(hash(&next), |slot| key(slot) == key(&next), hash);
+        let slot = *entry.or_insert(next).get();
+        self.keys.truncate(self.slots.len() * length);
+        slot
     }
 
     fn unscored(&self, slots: &[usize]) -> Vec<usize> {
@@ -101,7 +115,7 @@ impl Ledger {
     }
 }
 
-fn key(&Job { mask, draw }: &Job) -> Box<[u64]> {
+fn append_key(keys: &mut Vec<u64>, &Job { mask, draw }: &Job) {
     // Any order of the bits will do, and shifting whole words together is the cheapest.
     let pack = |bits: &[u8; 64]| {
         let words = bits.as_chunks().0.iter();
@@ -109,8 +123,8 @@ fn key(&Job { mask, draw }: &Job) -> Box<[u64]> {
     };
     let ((whole, rest), mut padded) = (cast_slice::<_, u8>(mask).as_chunks(), [0; 64]);
     padded[..rest.len()].copy_from_slice(rest);
-    let last = [pack(&padded), draw as u64];
-    whole.iter().map(pack).chain(last).collect()
+    keys.extend(whole.iter().map(pack));
+    keys.extend([pack(&padded), draw as u64]);
 }
 
 #[cfg(test)]
