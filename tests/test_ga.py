@@ -153,3 +153,15 @@ def test_nan_ranks_last_and_stays_out_of_history():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_history_is_safe_from_a_problem_that_reuses_its_array():
+    class Thrifty(Plain):
+        scores = np.zeros(10)
+
+        def score(self, population, turn):
+            self.scores[:] = turn.generation
+            return self.scores
+
+    strategy, stop = ga.Elitist(population_size=10), ga.Stop(n_generations=3)
+    assert ga.run(Thrifty(4), strategy, stop, seed=0).state.history.best.tolist() == [0, 1, 2]

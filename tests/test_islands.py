@@ -112,3 +112,14 @@ def test_getting_ahead_on_two_threads_changes_nothing(max_rows):
     )
     assert (one.history_, one.n_scored_) == (two.history_, two.n_scored_)
     assert np.array_equal(one.ranking_, two.ranking_)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_records_that_are_put_off_equal_those_made_at_once(n_jobs):
+    X, seen = np.random.default_rng(0).random((200, 30)), []
+    options = {"n_generations": 5, "n_jobs": n_jobs, "random_state": 0}
+    late, prompt = (
+        GeneticSelector(KNeighborsClassifier(), callbacks=c, **options).fit(X, X[:, 0] > X[:, 1])
+        for c in (None, lambda state: seen.append(state.history[-1]))
+    )
+    assert list(late.history_) == list(prompt.history_) == seen

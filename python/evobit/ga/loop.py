@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from evobit import _checks
-from evobit._types import Mask
+from evobit._types import Floats, Mask
 from evobit.ga.checkpoint import Checkpoint
 from evobit.ga.history import History, Record
 from evobit.ga.problem import OutOfTime, Problem, State, Turn, breeding_stream
@@ -87,7 +87,11 @@ def run(
     try:
         while not (reason := stop.reason(state.history, last_gain)):
             state = _step(problem, strategy, state, initial, stop)
-            if not last_gain or state.history[-1].best > state.history[last_gain - 1].best:
+            if callbacks:
+                state.history.settle()  # before they can touch the population
+            if stop.patience and (
+                not last_gain or state.history[-1].best > state.history[last_gain - 1].best
+            ):
                 last_gain = state.generation
             if checkpoint and checkpoint.is_due():
                 checkpoint.save(state)
@@ -105,6 +109,7 @@ def run(
             raise
         reason = "interrupt"
     finally:
+        state.history.settle()  # or it would hold on to the problem's data
         if checkpoint and state.generation:
             checkpoint.save(state)
     return Outcome(state, reason)
@@ -114,12 +119,16 @@ def _step(
     problem: Problem, strategy: Strategy, state: State, initial: Mask | None, stop: Stop
 ) -> State:
     is_last = state.generation + 1 == stop.n_generations
-    turn = Turn(state.seed, state.generation, dict(state.memory), stop.deadline, is_last)
+    memory, history = dict(state.memory), state.history
+    turn = Turn(state.seed, state.generation, memory, stop.deadline, history.settle, is_last)
     population = problem.prepare(turn, partial(_populate, problem, strategy, state, initial))
     fitness = problem.score(population, turn)
-    best = problem.rank(population, fitness)[0]
-    record = Record.of(state.generation + 1, population, fitness, best)
-    return State(state.seed, population, fitness, turn.memory, state.history.extended(record))
+    record = partial(_record, problem, turn.generation + 1, population, fitness)
+    return State(state.seed, population, fitness, memory, history.extended(record))
+
+
+def _record(problem: Problem, generation: int, population: Mask, fitness: Floats) -> Record:
+    return Record.of(generation, population, fitness, problem.rank(population, fitness)[0])
 
 
 def _populate(

@@ -46,6 +46,8 @@ class Turn:
     memory: dict[str, Array]
     """What lasts between generations. Replace an array rather than change it."""
     deadline: float
+    errand: Callable[[], object]
+    """Records the last generation. A problem may put this off until other threads are scoring."""
     is_last: bool = False
     """Whether the run is known to end with it. Results must not depend on this."""
 
@@ -91,6 +93,7 @@ class Problem(ABC):
 
     def prepare(self, turn: Turn, breed: Callable[[np.random.Generator], Mask]) -> Mask:
         """The turn's population, from one call of `breed`. Other threads may set up meanwhile."""
+        turn.errand()
         return breed(breeding_stream(turn.seed, turn.generation))
 
     def sample(self, count: int, rng: np.random.Generator) -> Mask:

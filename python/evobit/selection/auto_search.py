@@ -83,7 +83,11 @@ class AutoProblem(SubsetProblem):
         return bred_meanwhile()
 
     def score(self, population: Mask, turn: ga.Turn) -> Floats:
-        errand = None if turn.is_last else partial(self._draw_lots, turn.generation + 1)
+        def errand() -> None:
+            turn.errand()
+            if not turn.is_last:
+                self._draw_lots(turn.generation + 1)
+
         if self._apart:
             island_of = self.islands.island_of
             _, fitness = self.fold_scores(self._apart, population, turn.deadline, island_of, errand)
