@@ -45,15 +45,10 @@ impl<'a> Crew<'a> {
         self.threads
     }
 
-    /// Whether this is the thread that called, and not one of its helpers.
-    pub fn is_caller(&self) -> bool {
-        thread::current().id() == self.caller
-    }
-
     /// Fails once the job should stop. Long loops call this every few milliseconds.
     pub fn check(&self) -> Result<()> {
         let now = (self.began.elapsed().as_millis() / POLL_EVERY.as_millis()) as u64;
-        if now >= self.next_poll.load(Relaxed) && self.is_caller() {
+        if now >= self.next_poll.load(Relaxed) && thread::current().id() == self.caller {
             self.next_poll.store(now + 1, Relaxed);
             self.stopped.fetch_or((self.should_stop)(), Relaxed);
         }

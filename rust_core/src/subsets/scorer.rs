@@ -104,7 +104,11 @@ impl<M: Model> Scorer<M> {
             }
             Ok(())
         };
-        crew.for_each(cost, pieces(scores, width, crew), work)
+        crew.for_each(
+            cost,
+            pieces(scores, width, crew.threads()).into_iter(),
+            work,
+        )
     }
 
     fn try_fold(
@@ -143,30 +147,20 @@ impl<M: Model> Scorer<M> {
 
 /// Ever shorter runs of `scores`, each with the place where it starts. Long runs keep threads out
 /// of each other's cache lines, and short ones let them finish together.
-///
-/// Jobs come draw by draw. The caller cuts from the front and its helpers from the back, so that
-/// from one batch to the next a core's cache has fewer draws' rows to hold.
-fn pieces<'a>(
-    mut scores: &'a mut [f64],
-    width: usize,
-    crew: &Crew,
-) -> impl Iterator<Item = (usize, &'a mut [f64])> {
-    let (mut front, most, threads) = (0, scores.len(), crew.threads());
-    let cut = move || {
+fn pieces(mut scores: &mut [f64], width: usize, threads: usize) -> Vec<(usize, &mut [f64])> {
+    let (mut pieces, total) = (Vec::new(), scores.len());
+    while !scores.is_empty() {
         // A mask's folds share work, so they part only when there are few masks left to go round.
         let length = match scores.len().div_ceil(width) {
-            0 => return None,
             masks if masks < 2 * threads - 1 => 1,
             masks => masks.div_ceil(6 * threads) * width,
         };
-        if crew.is_caller() {
-            front += length;
-            return Some((front - length, scores.split_off_mut(..length)?));
-        }
-        let kept = scores.len() - length;
-        Some((front + kept, scores.split_off_mut(kept..)?))
-    };
-    std::iter::from_fn(cut).take(most)
+        pieces.push((
+            total - scores.len(),
+            scores.split_off_mut(..length).unwrap(),
+        ));
+    }
+    pieces
 }
 
 fn positions(mask: &[bool], found: &mut Vec<usize>) {
@@ -180,31 +174,6 @@ fn positions(mask: &[bool], found: &mut Vec<usize>) {
                 count += usize::from(bit);
             }
             found.extend_from_slice(&hits[..count]);
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::thread;
-
-    use super::*;
-
-    #[test]
-    fn pieces_cover_each_cell_once_whoever_cuts_them() {
-        for (threads, masks, width) in [(1, 7, 3), (2, 1, 5), (2, 40, 5), (5, 33, 4)] {
-            let (crew, mut scores) = (Crew::new(threads, &|| false), vec![0.0; masks * width]);
-            let mut pieces = pieces(&mut scores, width, &crew);
-            let mut number = || {
-                let (first, piece) = pieces.next()?;
-                (first..).zip(piece).for_each(|(at, x)| *x += at as f64);
-                Some(())
-            };
-            while number().is_some() {
-                thread::scope(|scope| scope.spawn(&mut number).join().unwrap());
-            }
-            drop(pieces);
-            assert!((0..).zip(scores).all(|(at, score)| score == f64::from(at)));
         }
     }
 }
