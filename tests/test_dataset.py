@@ -1,7 +1,5 @@
 """What goes by the row: targets, groups and weights, through every call that takes them."""
 
-import tracemalloc
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +7,6 @@ from selecting import QUICK
 from sklearn.naive_bayes import GaussianNB
 
 from evobit import GeneticSelector, SubsetEvaluator, assess
-from evobit.selection.estimators import take
 
 X = np.random.default_rng(0).normal(size=(60, 4))
 ROWS = {"y": np.arange(60) % 2, "groups": np.arange(60) // 4, "sample_weight": 1 + X[:, 0] ** 2}
@@ -61,15 +58,3 @@ def test_a_wrong_shape_is_named(call, name, values):
 def test_groups_that_mix_text_and_numbers_are_refused(call):
     with pytest.raises(ValueError, match="groups mixes text"):
         call(**ROWS | {"groups": pd.Series([*ROWS["groups"][:-1], "1"])})
-
-
-@pytest.mark.parametrize("layout", [np.asfortranarray, lambda X: X[::2], lambda X: X[:, 1:]])
-@pytest.mark.parametrize("axis", [0, 1])
-def test_a_few_rows_or_columns_are_cut_without_copying_the_table(layout, axis):
-    table, few = layout(np.random.default_rng(0).random((800, 400))), np.array([7, 2, 300])
-    tracemalloc.start()
-    part = take(table, *([None, few] if axis else [few]))
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert np.array_equal(part, table.take(few, axis))
-    assert peak < table.nbytes / 10

@@ -1,9 +1,12 @@
-"""The folds that the default strategy deals for itself."""
+"""The folds that the default strategy deals for itself, and how their rows are cut out."""
+
+import tracemalloc
 
 import numpy as np
 import pytest
 
 from evobit.selection.dataset import Dataset
+from evobit.selection.estimators import take
 from evobit.selection.rows import Draws
 
 
@@ -46,3 +49,15 @@ def test_rare_classes_that_share_groups_reach_every_first_fold():
 def test_one_group_gives_no_folds():
     draws = draws_of(np.arange(40) % 2, np.arange(40) // 20)
     assert draws.deal([np.arange(20)], 1) == [[]]
+
+
+@pytest.mark.parametrize("layout", [np.asfortranarray, lambda X: X[::2], lambda X: X[:, 1:]])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_few_rows_or_columns_are_cut_without_copying_the_table(layout, axis):
+    table, few = layout(np.random.default_rng(0).random((800, 400))), np.array([7, 2, 300])
+    tracemalloc.start()
+    part = take(table, *([None, few] if axis else [few]))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert np.array_equal(part, table.take(few, axis))
+    assert peak < table.nbytes / 10

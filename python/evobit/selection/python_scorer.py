@@ -96,7 +96,7 @@ class PythonScorer:
 def _predict(model: Estimator, rows: Table) -> Array:
     if type(last := steps_of(model)[-1]) is KNeighborsClassifier and last.weights == "uniform":
         # The same classes, without the millisecond that `predict` spends in SciPy's `mode`.
-        return np.take(last.classes_, model.predict_proba(rows).argmax(axis=1))
+        return np.ravel(last.classes_[model.predict_proba(rows).argmax(axis=1)])
     return np.ravel(model.predict(rows))
 
 
