@@ -6,7 +6,7 @@ import pytest
 from selecting import QUICK, populations
 from sklearn.naive_bayes import GaussianNB
 
-from evobit import GeneticSelector
+from evobit import GeneticSelector, SubsetEvaluator
 
 FRAME = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 4)), columns=list("abcd"))
 WANTED = [False, True, False, True]
@@ -42,6 +42,16 @@ def test_a_table_has_a_subset_in_each_row():
 def test_a_mask_for_other_columns_is_refused():
     with pytest.raises(ValueError, match="labels that are not the columns"):
         first_member(keep=pd.Series(WANTED, list("abce")))
+
+
+def test_an_evaluator_goes_by_the_labels_of_pandas_masks():
+    evaluator = SubsetEvaluator(GaussianNB(), FRAME, FRAME.b > 0)
+    backwards = pd.Series(WANTED, list("abcd"))[::-1]
+    assert evaluator.score(WANTED) != evaluator.score(WANTED[::-1])
+    for masks in (backwards, [backwards], backwards.to_frame().T, pd.DataFrame([WANTED])):
+        assert evaluator.score(masks) == evaluator.score(WANTED)
+    with pytest.raises(ValueError, match="labels"):
+        evaluator.score(pd.Series(WANTED, list("abce")))
 
 
 def test_a_number_must_not_mean_two_columns():

@@ -1,6 +1,7 @@
 """What each generation looked like."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple, overload
 
 import numpy as np
@@ -38,36 +39,22 @@ class History(Sequence[Record]):
     """A `Record` for each generation. `history.best`, and so on, give a field as an array."""
 
     def __init__(self, records: Iterable[Record] = ()) -> None:
-        self._records: list[Record | Callable[[], Record]] = list(records)
+        self._records = list(records)
         self._length = len(self._records)
 
-    def extended(self, record: Record | Callable[[], Record]) -> "History":
-        """This history and one more record. The two share a list, so this takes constant time.
-
-        A function stands in for its record until that is read, or the history grows again.
-        """
-        self.settle()
+    def extended(self, record: Record) -> "History":
+        """This history and one more record. The two share a list, so this takes constant time."""
         longer = History()
         longer._records = self._records if len(self._records) == len(self) else list(self)
         longer._records.append(record)
         longer._length = len(self) + 1
         return longer
 
-    def settle(self) -> None:
-        """Make the last record now, if it is still to be made."""
-        if self._length:
-            self._record(self._length - 1)
-
-    def _record(self, place: int) -> Record:
-        if callable(record := self._records[place]):
-            record = self._records[place] = record()
-        return record
-
     def __len__(self) -> int:
         return self._length
 
     def __iter__(self) -> Iterator[Record]:
-        return map(self._record, range(self._length))
+        return islice(self._records, self._length)
 
     @overload
     def __getitem__(self, index: int) -> Record: ...
@@ -82,7 +69,7 @@ class History(Sequence[Record]):
             return np.array([getattr(record, index) for record in self])
         if isinstance(index, slice):
             return History(list(self)[index])
-        return self._record(range(self._length)[index])
+        return self._records[range(self._length)[index]]
 
     def __getattr__(self, name: str) -> Array:
         if name not in Record._fields:

@@ -25,7 +25,7 @@ class Archipelago:
         self._children = np.delete(np.arange(population_size), self._elites.ravel())
         homes = self.island_of[self._children]
         self._best_at_home, self._exchange = firsts[homes], Exchange(places, homes, rate)
-        self._ranked: tuple[Floats | None, Indices, Mask] = None, firsts, space.forced
+        self._ranked: tuple[Floats | None, Indices] = None, firsts
         self._matches: tuple[Generator | None, Indices, Mask] = None, firsts, space.forced
 
     def first(self, rng: Generator) -> Mask:
@@ -37,15 +37,16 @@ class Archipelago:
         merit -= np.log(noise, out=noise)  # Gumbel's, at a third of the cost
         return self._space.top(merit, self._space.spread_sizes(count, rng))
 
-    def _rank(self, population: Mask, fitness: Floats) -> tuple[Indices, Mask]:
+    def _order(self, population: Mask, fitness: Floats) -> Indices:
         if fitness is not self._ranked[0]:  # the vote and the breeding rank the same generation
             order = np.lexsort((operators.sizes(population), -fitness, self.island_of))
-            self._ranked = fitness, order, population.take(order.take(self._elites), axis=0)
-        return self._ranked[1:]
+            self._ranked = fitness, order
+        return self._ranked[1]
 
     def elites(self, population: Mask, fitness: Floats) -> Mask:
         """The best quarter of each island, best first: `(island, member, unit)`."""
-        return self._rank(population, fitness)[1]
+        elites: Mask = population.take(self._order(population, fitness)[self._elites], axis=0)
+        return elites
 
     def match(self, rng: Generator) -> tuple[Indices, Mask]:
         """The ranks of the children's parents, and whose bits they take.
@@ -59,11 +60,11 @@ class Archipelago:
         return self._matches[1:]
 
     def breed(self, population: Mask, fitness: Floats, rng: Generator) -> Mask:
-        (order, voters), (parents, coins) = self._rank(population, fitness), self.match(rng)
+        order, (parents, coins) = self._order(population, fitness), self.match(rng)
         pairs = population.take(order.take(parents), axis=0)
         bred = np.empty_like(population)
         bred[self._children] = self._exchange(operators.mix(pairs[0], pairs[1], coins), rng)
-        bred[self._elites] = voters
+        bred[self._elites] = voters = self.elites(population, fitness)
         voted, exist = operators.vote_apart(voters, self._voted.shape[1], 1.0, rng)
         bred[self._voted[exist]] = voted[exist]
         return bred

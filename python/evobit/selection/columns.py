@@ -36,20 +36,21 @@ class Columns:
                     f"a mask in {argument} must have {self._count} entries, not {len(array)}"
                 )
             return np.array(
-                self._in_order(argument, given) if hasattr(given, "iloc") else array, bool
+                self.in_order(argument, given) if hasattr(given, "iloc") else array, bool
             )
         mask = np.zeros(self._count, bool)
         mask[[self._position(argument, column) for column in listed]] = True
         return mask
 
-    def _in_order(self, argument: str, series: Any) -> Any:
-        """A Series goes by its labels, unless they only count."""
-        labels = list(series.index)
-        if not self._names or labels in (self._names, list(range(self._count))):
-            return series
+    def in_order(self, argument: str, masks: Any) -> Any:
+        """A Series or a DataFrame goes by its labels, unless they only count."""
+        if not (self._names and hasattr(masks, "iloc")):
+            return masks
+        if (labels := list(masks.keys())) in (self._names, list(range(self._count))):
+            return masks
         if set(labels) != set(self._names):
             raise ValueError(f"a mask in {argument} has labels that are not the columns of X")
-        return series.loc[self._names]
+        return masks.loc(axis=masks.ndim - 1)[self._names]
 
     def _position(self, argument: str, column: Any) -> int:
         if isinstance(column, str):

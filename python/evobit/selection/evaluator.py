@@ -1,5 +1,6 @@
 """Cross-validated scores for batches of feature subsets."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.base import is_classifier
 from evobit import _checks
 from evobit._random import derive, seed_from
 from evobit._types import Estimator, Floats, Mask, Seed, Table
+from evobit.selection.columns import Columns
 from evobit.selection.dataset import Dataset
 from evobit.selection.estimators import seeded
 from evobit.selection.panel import Panel, Scoring
@@ -70,6 +72,7 @@ class SubsetEvaluator:
         self.estimator = seeded(estimator, derive(self.seed, "estimator"))
         self.data, self.scoring = Dataset.of(X, y, groups, sample_weight, score_weight), scoring
         self.splits = make_splits(cv, self.data, classify=is_classifier(estimator), seed=self.seed)
+        self._columns = Columns(self.data.X.shape[1], getattr(self.data.X, "columns", None))
         how = Scoring(self.estimator, self.data, scoring, n_jobs, self.seed)
         self.backend, self.panel = how.backend, Panel(how, [self.splits])
 
@@ -90,7 +93,10 @@ class SubsetEvaluator:
         return self.panel.scoring.first_error
 
     def score(self, masks: ArrayLike) -> Floats:
-        """The mean over folds for each row of `masks`; NaN for a subset that cannot be fitted."""
+        """The mean over folds for each row of `masks`; NaN for a subset that cannot be fitted.
+
+        If `X` is a DataFrame, pandas masks go by their labels.
+        """
         means: Floats = self.fold_scores(masks).mean(axis=1)
         return means
 
@@ -100,6 +106,8 @@ class SubsetEvaluator:
         return self.panel.fold_scores(checked, np.zeros(len(checked), np.intp))
 
     def _check(self, masks: ArrayLike) -> Mask:
+        in_order = partial(self._columns.in_order, "masks")
+        masks = list(map(in_order, masks)) if isinstance(masks, list | tuple) else in_order(masks)
         checked = np.atleast_2d(_checks.bits("masks", masks, "(n_masks, n_features)", (1, 2)))
         if checked.shape[1] != self.data.X.shape[1]:
             raise ValueError(
