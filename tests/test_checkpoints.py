@@ -141,3 +141,24 @@ def test_ctrl_c_saves_and_raises(tmp_path):
         select(callbacks=interrupt, **options)
     select(callbacks=states.append, **options)
     assert [state.generation for state in states] == [3, 4]
+
+
+@pytest.mark.parametrize("stage", ["finalists", "last fit"])
+def test_ctrl_c_after_the_last_generation_keeps_an_answer(stage):
+    class Interrupted(GaussianNB):
+        def fit(self, X, y):
+            if armed and (stage == "finalists" or len(y) == 80):
+                armed.clear()
+                raise KeyboardInterrupt
+            return super().fit(X, y)
+
+    def arm(state):
+        armed.extend([True] * (state.generation == 2))
+
+    armed = []
+    options = {"population_size": 8, "n_generations": 2, "random_state": 0}
+    selector = GeneticSelector(Interrupted(), callbacks=arm, **options)
+    with pytest.raises(KeyboardInterrupt):
+        selector.fit(X, y)
+    assert (selector.stopped_by_, selector.n_generations_) == ("interrupt", 2)
+    assert selector.score(X, y) > 0.8

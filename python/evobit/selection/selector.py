@@ -156,6 +156,8 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         # Should this fit fail, the last one's results must not go with these columns' names.
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
+        if self.target_score is not None:
+            _checks.number("target_score", self.target_score, -math.inf, math.inf)
         stop = ga.Stop(
             n_generations=self.n_generations,
             max_time=self.max_time,
@@ -193,11 +195,19 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             survive_interrupt=True,
         )
         self.history_, self.n_generations_, self.seed_ = state.history, state.generation, seed
-        if self.stopped_by_ == "interrupt":
-            self._adopt(problem, problem.choose(state, -math.inf))
-            raise KeyboardInterrupt
-        self._adopt(problem, problem.choose(state, stop.deadline + 0.25))
+        self._conclude(problem, state, stop.deadline + 0.25)
         return self
+
+    def _conclude(self, problem: SubsetProblem, state: ga.State, deadline: float) -> None:
+        """Choose and fit the answer. After Ctrl-C, now or earlier, score no more finalists."""
+        choice = None
+        if self.stopped_by_ != "interrupt":
+            try:
+                return self._adopt(problem, choice := problem.choose(state, deadline))
+            except KeyboardInterrupt:
+                self.stopped_by_ = "interrupt"
+        self._adopt(problem, choice or problem.choose(state, -math.inf))
+        raise KeyboardInterrupt
 
     def _dataset(
         self, X: Table, y: ArrayLike, groups: ArrayLike | None, params: dict[str, Any]
