@@ -165,3 +165,12 @@ def test_history_is_safe_from_a_problem_that_reuses_its_array():
 
     strategy, stop = ga.Elitist(population_size=10), ga.Stop(n_generations=3)
     assert ga.run(Thrifty(4), strategy, stop, seed=0).state.history.best.tolist() == [0, 1, 2]
+
+
+def test_a_history_can_branch_and_holds_nothing_of_its_branches():
+    first, a, b = (ga.Record(1, best, 0, 0, 0, 0) for best in range(3))
+    trunk = ga.History().extended(lambda: first)
+    left, right = trunk.extended(lambda: a), trunk.extended(lambda: b)
+    assert list(pickle.loads(pickle.dumps(trunk))) == [first]
+    assert (right[-1], left[-1]) == (b, a)
+    assert [list(h) for h in (trunk, left, right)] == [[first], [first, a], [first, b]]

@@ -252,10 +252,13 @@ def test_seeded_runs_agree_and_leave_global_state_alone(planted, strategy):
         ({"strategy": "best"}, "'auto'"),
         ({"scoring": "acuracy"}, "acuracy"),
         ({"n_generations": 0}, "n_generations"),
+        ({"target_score": "high"}, "target_score"),
+        ({"callbacks": "print"}, "callbacks must be"),
+        ({"callbacks": [print, 3]}, "callbacks must be"),
     ],
 )
 def test_bad_options_are_named(planted, options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises((ValueError, TypeError), match=message):
         GeneticSelector(KNN, **options).fit(*planted)
 
 

@@ -1,6 +1,6 @@
 """What each generation looked like."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, overload
 
@@ -38,22 +38,35 @@ class Record(NamedTuple):
 class History(Sequence[Record]):
     """A `Record` for each generation. `history.best`, and so on, give a field as an array."""
 
+    _pending: Record | Callable[[], Record] | None = None
+
     def __init__(self, records: Iterable[Record] = ()) -> None:
         self._records = list(records)
         self._length = len(self._records)
 
-    def extended(self, record: Record) -> "History":
-        """This history and one more record. The two share a list, so this takes constant time."""
+    def extended(self, record: Record | Callable[[], Record]) -> "History":
+        """This history and one more record, or a function that makes it when first needed.
+
+        The two share a list, so this takes constant time.
+        """
+        self.settle()
         longer = History()
-        longer._records = self._records if len(self._records) == len(self) else list(self)
-        longer._records.append(record)
-        longer._length = len(self) + 1
+        longer._records, longer._length, longer._pending = self._records, len(self) + 1, record
         return longer
+
+    def settle(self) -> None:
+        """Put the newest record in the list, if it is not there yet."""
+        if (pending := self._pending) is not None:
+            if len(self._records) >= len(self):  # another history has taken its place
+                self._records = self._records[: len(self) - 1]
+            self._records.append(pending() if callable(pending) else pending)
+            self._pending = None
 
     def __len__(self) -> int:
         return self._length
 
     def __iter__(self) -> Iterator[Record]:
+        self.settle()
         return islice(self._records, self._length)
 
     @overload
@@ -69,6 +82,7 @@ class History(Sequence[Record]):
             return np.array([getattr(record, index) for record in self])
         if isinstance(index, slice):
             return History(list(self)[index])
+        self.settle()
         return self._records[range(self._length)[index]]
 
     def __getattr__(self, name: str) -> Array:

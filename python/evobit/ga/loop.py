@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
@@ -76,7 +76,7 @@ def run(
 ) -> Outcome:
     """Evolve `problem`. Ctrl-C saves and re-raises, or with `survive_interrupt` ends the run."""
     _checks.require_memory("population_size", strategy.population_size, problem.n_bits, 24)
-    callbacks = [callbacks] if callable(callbacks) else list(callbacks or ())
+    callbacks = _listed(callbacks)
     state = State(seed, np.empty((0, problem.n_bits), bool), np.empty(0), {}, History())
     if checkpoint:
         saved, checkpoint = checkpoint.resume(stop.n_generations)
@@ -88,7 +88,7 @@ def run(
         while not (reason := stop.reason(state.history, last_gain)):
             state = _step(problem, strategy, state, initial, stop)
             if callbacks:
-                state.history.settle()  # before they can touch the population
+                state.history.settle()  # they may keep or pickle the state
             if stop.patience and (
                 not last_gain or state.history[-1].best > state.history[last_gain - 1].best
             ):
@@ -113,6 +113,16 @@ def run(
         if checkpoint and state.generation:
             checkpoint.save(state)
     return Outcome(state, reason)
+
+
+def _listed(callbacks: Any) -> list[Callback]:
+    if callbacks is None:
+        return []
+    is_one = callable(callbacks) or not isinstance(callbacks, Iterable)
+    listed = [callbacks] if is_one else list(callbacks)
+    if not all(map(callable, listed)):
+        raise TypeError(f"callbacks must be a function or a list of them, not {callbacks!r}")
+    return listed
 
 
 def _step(

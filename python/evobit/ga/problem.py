@@ -46,8 +46,8 @@ class Turn:
     memory: dict[str, Array]
     """What lasts between generations. Replace an array rather than change it."""
     deadline: float
-    errand: Callable[[], object]
-    """Records the last generation. A problem may put this off until other threads are scoring."""
+    record_previous: Callable[[], None]
+    """Adds the generation before to the history. It can wait until other threads are scoring."""
     is_last: bool = False
     """Whether the run is known to end with it. Results must not depend on this."""
 
@@ -92,8 +92,11 @@ class Problem(ABC):
         """Higher is better; `-inf` for a genome that cannot be scored."""
 
     def prepare(self, turn: Turn, breed: Callable[[np.random.Generator], Mask]) -> Mask:
-        """The turn's population, from one call of `breed`. Other threads may set up meanwhile."""
-        turn.errand()
+        """The turn's population, from one call of `breed`. Other threads may set up meanwhile.
+
+        An override may leave `turn.record_previous` to `score`, or to the loop.
+        """
+        turn.record_previous()
         return breed(breeding_stream(turn.seed, turn.generation))
 
     def sample(self, count: int, rng: np.random.Generator) -> Mask:

@@ -84,7 +84,7 @@ class AutoProblem(SubsetProblem):
 
     def score(self, population: Mask, turn: ga.Turn) -> Floats:
         def errand() -> None:
-            turn.errand()
+            turn.record_previous()
             if not turn.is_last:
                 self._draw_lots(turn.generation + 1)
 

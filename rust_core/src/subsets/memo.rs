@@ -20,7 +20,7 @@ pub struct Memo {
 #[derive(Default)]
 struct Ledger {
     slots: HashTable<usize>,
-    /// Slot by slot. One allocation for each would cost more than the look-ups do.
+    /// End to end, in the slots' order: to allocate each would cost as much as to look it up.
     keys: Vec<u64>,
     known: Vec<bool>,
     scores: Vec<f64>,
