@@ -252,14 +252,19 @@ def test_seeded_runs_agree_and_leave_global_state_alone(planted, strategy):
         ({"strategy": "best"}, "'auto'"),
         ({"scoring": "acuracy"}, "acuracy"),
         ({"n_generations": 0}, "n_generations"),
-        ({"target_score": "high"}, "target_score"),
-        ({"callbacks": "print"}, "callbacks must be"),
-        ({"callbacks": [print, 3]}, "callbacks must be"),
     ],
 )
 def test_bad_options_are_named(planted, options, message):
-    with pytest.raises((ValueError, TypeError), match=message):
+    with pytest.raises(ValueError, match=message):
         GeneticSelector(KNN, **options).fit(*planted)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("target_score", "high"), ("callbacks", "print"), ("callbacks", [print, 3])]
+)
+def test_options_of_the_wrong_type_are_named(planted, name, value):
+    with pytest.raises(TypeError, match=f"{name} must be"):
+        GeneticSelector(KNN, **{name: value}).fit(*planted)
 
 
 def test_a_strategy_may_breed_lists_of_zeros_and_ones(planted):
