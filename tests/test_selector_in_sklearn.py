@@ -1,4 +1,4 @@
-"""The selector as a scikit-learn estimator: its checks, inputs, pipelines and routing."""
+"""The selector as a scikit-learn estimator: its checks, inputs and pipelines."""
 
 import pickle
 
@@ -7,17 +7,16 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from selecting import KNN, QUICK, noise
-from sklearn import config_context
 from sklearn.compose import (
     TransformedTargetRegressor,
     make_column_selector,
     make_column_transformer,
 )
 from sklearn.ensemble import VotingRegressor
-from sklearn.exceptions import NotFittedError, UnsetMetadataPassedError
+from sklearn.exceptions import NotFittedError
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
-from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score, cross_validate
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -115,75 +114,6 @@ def test_in_a_grid_search(planted):
     pipeline = make_pipeline(GeneticSelector(GaussianNB(), **QUICK), GaussianNB())
     search = GridSearchCV(pipeline, {"geneticselector__max_features": [1, 4]}, cv=2).fit(*planted)
     assert search.best_score_ > 0.7
-
-
-def test_weights_reach_the_estimator(planted):
-    X, y = planted
-    weights = np.where(y, 9.0, 1.0)
-    model = make_pipeline(StandardScaler(), RidgeClassifier())
-    selector = GeneticSelector(model, **QUICK).fit(X, y, sample_weight=weights)
-    params = {"ridgeclassifier__sample_weight": weights}
-    expected = cross_val_score(
-        model, X[:, selector.support_], y, cv=selector.cv_splits_, params=params
-    )
-    assert selector.inner_score_ == pytest.approx(expected.mean())
-
-
-def test_metadata_routing(planted):
-    X, y = planted
-    weights, groups = np.where(y, 9.0, 1.0), np.arange(160) % 8
-    with config_context(enable_metadata_routing=True):
-        model = (
-            RidgeClassifier()
-            .set_fit_request(sample_weight=True)
-            .set_score_request(sample_weight=True)
-        )
-        selector = GeneticSelector(model, **QUICK | {"cv": GroupKFold(2)}).set_score_request(
-            sample_weight=False
-        )
-        params = {"groups": groups, "sample_weight": weights}
-        outer = cross_validate(
-            selector,
-            X,
-            y,
-            cv=GroupKFold(2),
-            params=params,
-            return_estimator=True,
-            return_indices=True,
-        )
-        fitted, rows = outer["estimator"][0], outer["indices"]["train"][0]
-        inner = {"cv": fitted.cv_splits_, "params": {"sample_weight": weights[rows]}}
-        expected = cross_val_score(model, X[rows][:, fitted.support_], y[rows], **inner)
-    assert fitted.inner_score_ == pytest.approx(expected.mean())
-
-
-def test_routed_weights_go_only_where_they_are_wanted(planted):
-    (X, y), weights = planted, np.full(160, 2.0)
-    with config_context(enable_metadata_routing=True):
-        undecided = GaussianNB().set_fit_request(sample_weight=None)
-        with pytest.raises(UnsetMetadataPassedError, match=r"GaussianNB\.fit"):
-            GeneticSelector(undecided, **QUICK).fit(X, y, sample_weight=weights)
-        for model in (KNeighborsClassifier(), GaussianNB().set_fit_request(sample_weight=False)):
-            selector = GeneticSelector(model.set_score_request(sample_weight=False), **QUICK)
-            last = GaussianNB().set_fit_request(sample_weight=True)
-            make_pipeline(selector, last).fit(X, y, sample_weight=weights)
-            assert last.class_count_.sum() == 320
-    assert selector.estimator_.class_count_.sum() == 160
-
-
-def test_routed_groups_reach_a_search_within(planted):
-    (X, y), groups = planted, np.arange(160) % 8
-    search = GridSearchCV(GaussianNB(), {"var_smoothing": [1e-9]}, cv=GroupKFold(2))
-    selector = GeneticSelector(
-        make_pipeline(StandardScaler(), search), **QUICK | {"cv": GroupKFold(2)}
-    )
-    with config_context(enable_metadata_routing=True):
-        selector.set_params(n_generations=1).fit(X[:, :2], y, groups=groups)
-        inner = {"cv": selector.cv_splits_, "params": {"groups": groups}}
-        expected = cross_val_score(selector.estimator, selector.transform(X[:, :2]), y, **inner)
-        report = assess(selector, X[:, :2], y, groups=groups, cv=2)
-    assert selector.inner_score_ == pytest.approx(expected.mean())
-    assert np.isfinite(report.all_features_scores).all()
 
 
 def test_a_users_scorer_gets_y_with_its_index(planted):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
+from sklearn import config_context, get_config
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
@@ -16,8 +17,8 @@ from evobit._parallel import Shared, fan_out, processes
 from evobit._random import derive, seed_from, stream
 from evobit._types import Array, Floats, Mask, Seed, Table
 from evobit.selection.dataset import Dataset
-from evobit.selection.estimators import route_weights
 from evobit.selection.evaluator import SubsetEvaluator
+from evobit.selection.routing import share_weights
 from evobit.selection.selector import GeneticSelector
 from evobit.selection.splits import CV, Split, make_splits
 
@@ -143,15 +144,16 @@ def assess(
     *,
     cv: CV = 5,
     groups: ArrayLike | None = None,
-    sample_weight: ArrayLike | None = None,
     callback: Callable[[int], object] | None = None,
     n_jobs: int | None = None,
     random_state: Seed = 0,
+    **params: ArrayLike | None,
 ) -> Report:
     """Repeat the whole selection inside outer folds, and score it on the rows left out.
 
     `cv` gives the outer folds, of which at most 5,000 test rows each are scored. `n_jobs` runs
-    them in that many processes, and `callback` is told how many are done.
+    them in that many processes, and `callback` is told how many are done. `params` may hold row
+    weights, such as `sample_weight`, as in the selector's `fit`.
 
     Examples
     --------
@@ -167,7 +169,8 @@ def assess(
     ):
         raise ValueError("selector.cv must be an integer or a splitter, to fit inside outer folds")
     seed, classify = seed_from(random_state), is_classifier(selector.estimator)
-    data = Dataset.of(X, y, groups, sample_weight)
+    data = Dataset.of(X, y, groups, *share_weights(selector.estimator, selector.scoring, params))
+    weights = {name: np.ravel(values) for name, values in params.items() if values is not None}
     splits = make_splits(cv, data, classify=classify, seed=derive(seed, "outer folds"))
     _checks.integer("the number of outer folds", len(splits), 2)
     template = clone(selector)
@@ -176,7 +179,8 @@ def assess(
     if processes(n_jobs) > 1:
         template.n_jobs = None  # each worker keeps to its share of the cores
     folds = []
-    for fold in fan_out(_outer_fold, splits, template, Shared(data), seed, n_jobs=n_jobs):
+    given = get_config(), template, Shared(data), Shared(weights), seed
+    for fold in fan_out(_configured_fold, splits, *given, n_jobs=n_jobs):
         folds.append(fold)
         if callback:
             callback(len(folds))
@@ -204,25 +208,26 @@ class _Fold(NamedTuple):
     support: Mask
 
 
-def _outer_fold(split: Split, template: GeneticSelector, data: Dataset, seed: int) -> _Fold:
+def _configured_fold(split: Split, config: dict[str, Any], *given: Any) -> _Fold:
+    with config_context(**config):  # other processes and threads do not inherit it
+        return _outer_fold(split, *given)
+
+
+def _outer_fold(
+    split: Split, template: GeneticSelector, data: Dataset, weights: dict[str, Array], seed: int
+) -> _Fold:
     rng, part = stream(seed, "baselines"), data[split[0]]
-    params = {} if part.sample_weight is None else {"sample_weight": part.sample_weight}
+    params = {name: values[split[0]] for name, values in weights.items()}
     selector = clone(template).fit(part.X, part.given_y, groups=part.groups, **params)
     test = np.sort(rng.permutation(split[1])[:_MOST_TEST_ROWS])
-    whole = {} if data.sample_weight is None else {"sample_weight": data.sample_weight}
-    fit_weight, score_weight = route_weights(selector.estimator, selector.scoring, whole)
-    options: dict[str, Any] = {
+    options: dict[str, Any] = data.contents | {
+        "y": data.given_y,
         "cv": [(split[0], test)],
         "scoring": selector.scoring,
         "n_jobs": selector.n_jobs,
-    }
-    options |= {
-        "groups": data.groups,
-        "sample_weight": fit_weight,
-        "score_weight": score_weight,
         "random_state": selector.seed_,
     }
-    evaluator = SubsetEvaluator(selector.estimator, data.X, data.given_y, **options)
+    evaluator = SubsetEvaluator(selector.estimator, **options)
     dummy = DummyClassifier() if is_classifier(selector.estimator) else DummyRegressor()
     support, everything = selector.support_, np.ones_like(selector.support_)
     at_random = evaluator.score(selector.random_supports(_RANDOM_SUBSETS, rng))
@@ -230,6 +235,6 @@ def _outer_fold(split: Split, template: GeneticSelector, data: Dataset, seed: in
         evaluator.panel.sklearn_score(support),
         evaluator.panel.sklearn_score(everything),
         float(np.nan if np.isnan(at_random).all() else np.nanmean(at_random)),
-        SubsetEvaluator(dummy, data.X, data.given_y, **options).panel.sklearn_score(support),
+        SubsetEvaluator(dummy, **options).panel.sklearn_score(support),
     ]
     return _Fold(scores, support)

@@ -5,14 +5,11 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn import get_config
 from sklearn.base import clone
 from sklearn.impute import SimpleImputer
-from sklearn.metrics import check_scoring
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils import get_tags
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_routing_for_object
 
 from evobit._random import seed_from
 from evobit._types import Estimator, Indices, Mask, Table
@@ -88,48 +85,6 @@ def for_subset(estimator: Estimator, mask: Mask) -> Estimator:
         ids = np.arange(len(mask)) if model.feature_ids is None else np.asarray(model.feature_ids)
         model.feature_ids = ids[mask]
     return copy
-
-
-def route_weights(estimator: Estimator, scoring: Any, params: dict[str, Any]) -> tuple[Any, Any]:
-    """The row weights for fitting and for scoring, as `cross_val_score` would share them out."""
-    if unknown := set(params) - {"sample_weight"}:
-        raise TypeError(f"fit takes groups and sample_weight, not {', '.join(sorted(unknown))}")
-    weights = params.get("sample_weight")
-    if weights is None or not get_config()["enable_metadata_routing"]:
-        return weights, None
-    scorer = check_scoring(estimator, scoring)
-    to_scorer = get_routing_for_object(scorer).consumes("score", ["sample_weight"])
-    to_fit = _routed(weights, estimator, "fit")
-    # A scorer that has said nothing is an error only if the weights would go nowhere.
-    return to_fit, _routed(weights, scorer, "score") if to_scorer or to_fit is None else None
-
-
-def _routed(weights: Any, consumer: Any, method: str) -> Any:
-    """`weights`, or None if `method` declines them. scikit-learn raises if it has said neither."""
-    calls = MethodMapping().add(caller="fit", callee=method)
-    router = MetadataRouter(owner="GeneticSelector").add(it=consumer, method_mapping=calls)
-    routed = router.route_params(caller="fit", params={"sample_weight": weights})
-    return routed["it"][method].get("sample_weight")
-
-
-def fit_arguments(estimator: Estimator, sample_weight: Any, groups: Any) -> dict[str, Any]:
-    """How `fit` takes row weights, and groups if it asks for them through routing.
-
-    Without routing, a pipeline's weights are for its last step.
-    """
-    arguments, path, is_routing = {}, "", get_config()["enable_metadata_routing"]
-    if (
-        is_routing
-        and groups is not None
-        and get_routing_for_object(estimator).consumes("fit", ["groups"])
-    ):
-        arguments["groups"] = groups
-    while isinstance(estimator, Pipeline) and not is_routing:
-        step, estimator = estimator.steps[-1]
-        path += f"{step}__"
-    if sample_weight is not None:
-        arguments[f"{path}sample_weight"] = sample_weight
-    return arguments
 
 
 def take(X: Table, rows: Indices | None = None, columns: Indices | None = None) -> Table:

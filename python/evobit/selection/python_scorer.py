@@ -11,14 +11,9 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from evobit._types import Array, Estimator, Floats, Indices, Mask, Table
 from evobit.selection.dataset import Dataset
-from evobit.selection.estimators import (
-    fit_arguments,
-    for_subset,
-    steps_of,
-    take,
-    tied_to_features,
-)
+from evobit.selection.estimators import for_subset, steps_of, take, tied_to_features
 from evobit.selection.preprocessing import Preprocessing, Recipe
+from evobit.selection.routing import fit_arguments, score_arguments
 from evobit.selection.splits import Draw
 
 
@@ -54,7 +49,7 @@ class PythonScorer:
             ]
             self._estimator = estimator = model
         self._config = get_config()  # other processes do not inherit it
-        self._scorer, self._is_users = check_scoring(estimator, scoring), callable(scoring)
+        self._scorer, self._scoring = check_scoring(estimator, scoring), scoring
         # A classifier's own accuracy spends a millisecond on checking labels that we know.
         inherited = getattr(type(model), "score", None)
         is_accuracy = inherited in (ClassifierMixin.score, KNeighborsClassifier.score)
@@ -68,28 +63,29 @@ class PythonScorer:
         is_whole = sum(map(len, self._draws[draw][0])) > len(data.y) / 2
         X, wanted = (take(data.X, None, columns), None) if is_whole else (data.X, columns)
 
-        y = data.given_y if self._is_users else data.y
+        y = data.given_y if callable(self._scoring) else data.y
 
         def rows_of(fold: int, rows: Indices) -> Table:
             table = take(X, rows, wanted)
             return self._prepared[draw][fold].apply(table, columns) if self._prepared else table
 
         with config_context(**self._config):
-            metadata = fit_arguments(self._estimator, data.sample_weight, data.groups)
+            to_fit = fit_arguments(self._estimator, data.sample_weight, data.groups)
+            to_score = score_arguments(
+                self._estimator, self._scoring, data.score_weight, data.groups
+            )
             for index, (train, test) in enumerate(self._draws[draw]):
                 if index == 0 or not self._known:
                     model = for_subset(self._estimator, mask)
-                own = {name: values[train] for name, values in metadata.items()}
+                own = {name: values[train] for name, values in to_fit.items()}
                 with config_context(skip_parameter_validation=index > 0):
                     model.fit(rows_of(index, train), data.y[train], **own)
                 rows, truth = rows_of(index, test), take(y, test)
-                if self._counts_hits and truth.ndim == 1 and data.score_weight is None:
+                if self._counts_hits and truth.ndim == 1 and not to_score:
                     scores[index] = np.mean(_predict(model, rows) == truth)
-                elif data.score_weight is None:
-                    scores[index] = self._scorer(model, rows, truth)
                 else:
-                    weights = data.score_weight[test]
-                    scores[index] = self._scorer(model, rows, truth, sample_weight=weights)
+                    own = {name: values[test] for name, values in to_score.items()}
+                    scores[index] = self._scorer(model, rows, truth, **own)
         return scores
 
 

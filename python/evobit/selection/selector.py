@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
 from sklearn.feature_selection import SelectorMixin
 from sklearn.metrics import check_scoring
 from sklearn.utils import column_or_1d, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -20,7 +21,7 @@ from evobit._random import seed_from
 from evobit._types import Array, Estimator, Mask, Seed, Table
 from evobit.ga.checkpoint import Folder
 from evobit.ga.strategies import STRATEGIES
-from evobit.selection import estimators
+from evobit.selection import estimators, routing
 from evobit.selection.auto import Auto
 from evobit.selection.auto_search import AutoProblem
 from evobit.selection.dataset import Dataset
@@ -103,7 +104,7 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     True
     """
 
-    __metadata_request__fit = {"groups": True, "sample_weight": True}  # noqa: RUF012
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012
 
     def __init__(
         self,
@@ -149,7 +150,7 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Table, y: ArrayLike, groups: ArrayLike | None = None, **params: Any) -> Self:
-        """Search. `groups` keeps related rows in one fold; `params` may hold `sample_weight`.
+        """Search. `groups` keeps related rows in one fold; `params` may hold row weights.
 
         On Ctrl-C it saves any checkpoint, keeps the best so far as its result, and re-raises.
         """
@@ -175,7 +176,8 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         if self.checkpoint is not None:
             allowed = (space.unit_of, space.forced, space.low, space.high, initial)
             given_seed = None if self.random_state is None else seed
-            settings = (self.estimator, strategy, cv, self.scoring, given_seed)
+            steps = routing.weighted_steps(self.estimator) if data.is_weighted else []
+            settings = (self.estimator, strategy, cv, self.scoring, given_seed, *steps)
             identity = ("select", data.contents, allowed, settings, stop.target, stop.patience)
             checkpoint = ga.Checkpoint(self.checkpoint, identity)
             seed = saved.seed if (saved := checkpoint.load()) else seed
@@ -213,7 +215,7 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self, X: Table, y: ArrayLike, groups: ArrayLike | None, params: dict[str, Any]
     ) -> Dataset:
         estimators.check_estimator(self.estimator)
-        weights = estimators.route_weights(self.estimator, self.scoring, params)
+        weights = routing.share_weights(self.estimator, self.scoring, params)
         if np.asarray(y).shape[1:] == (1,) and not get_tags(self).target_tags.multi_output:
             column_or_1d(y, warn=True)  # for scikit-learn's usual warning
         data = Dataset.of(self._validate(X, reset=True), y, groups, *weights)
@@ -278,7 +280,7 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.cv_splits_, self.backend_ = evaluator.splits, evaluator.backend
         self.n_scored_, self.n_failed_ = evaluator.n_scored, evaluator.n_failed
         model = estimators.for_subset(evaluator.estimator, self.support_)
-        metadata = estimators.fit_arguments(model, data.sample_weight, data.groups)
+        metadata = routing.fit_arguments(model, data.sample_weight, data.groups)
         self.estimator_ = model.fit(
             estimators.take(data.X, None, np.flatnonzero(self.support_)), data.y, **metadata
         )
@@ -354,13 +356,13 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The selector's `scoring` of `estimator_` on these rows."""
-        rows, weights = (
-            self._selected(X),
-            {} if sample_weight is None else {"sample_weight": sample_weight},
-        )
-        return float(
-            check_scoring(self.estimator_, self.scoring)(self.estimator_, rows, y, **weights)
-        )
+        rows, scorer = self._selected(X), check_scoring(self.estimator_, self.scoring)
+        weights = routing.score_arguments(self.estimator_, self.scoring, sample_weight, None)
+        return float(scorer(self.estimator_, rows, y, **weights))
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """`fit` asks for `groups`, and for what the estimator's `fit` and the scorer ask for."""
+        return routing.router(self.estimator, self.scoring).add_self_request(self)
 
     def __sklearn_tags__(self) -> Any:
         return estimators.inherit_tags(super().__sklearn_tags__(), self.estimator)
