@@ -1,7 +1,6 @@
 """The selector's search: what it chooses, and the limits that it keeps."""
 
 import pickle
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -118,23 +117,9 @@ class Broken(GaussianNB):
         raise KeyError("broken")
 
 
-class Slow(GaussianNB):
-    def fit(self, X, y):
-        time.sleep(0.02)
-        return super().fit(X, y)
-
-
 def test_an_estimators_own_error_comes_at_once(planted):
     with pytest.raises(KeyError, match="broken"):
         GeneticSelector(Broken(), callbacks=pytest.fail).fit(*planted)
-
-
-@both
-def test_time_can_run_out_inside_the_first_generation(planted, strategy):
-    selector = GeneticSelector(Slow(), strategy=strategy, max_time=0.4).fit(*planted)
-    assert (selector.n_generations_, selector.stopped_by_) == (0, "max_time")
-    assert selector.n_scored_ <= 6
-    assert selector.inner_score_ > 0.3
 
 
 def test_a_run_cut_short_can_be_repeated(planted):

@@ -4,7 +4,8 @@ from evobit.ga.checkpoint import Checkpoint, CheckpointError
 from evobit.ga.function import Maximum, maximize
 from evobit.ga.history import History, Record
 from evobit.ga.loop import Callback, Outcome, Stop, run
-from evobit.ga.problem import OutOfTime, Pace, Problem, State, Turn
+from evobit.ga.pace import OutOfTime, Pace
+from evobit.ga.problem import Problem, State, Turn
 from evobit.ga.strategies import (
     Conventional,
     Crowding,

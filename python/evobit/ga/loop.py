@@ -14,7 +14,8 @@ from evobit import _checks
 from evobit._types import Floats, Mask
 from evobit.ga.checkpoint import Checkpoint
 from evobit.ga.history import History, Record
-from evobit.ga.problem import OutOfTime, Problem, State, Turn, breeding_stream
+from evobit.ga.pace import OutOfTime
+from evobit.ga.problem import Problem, State, Turn, breeding_stream
 from evobit.ga.strategies import Strategy
 
 Callback: TypeAlias = Callable[[State], object]

@@ -1,9 +1,7 @@
 """What the loop needs to know of a problem, and the state that it carries."""
 
-import math
-import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,10 +31,6 @@ def breeding_stream(seed: int, generation: int) -> np.random.Generator:
     return stream(seed, "breeding", generation)
 
 
-class OutOfTime(Exception):
-    """Abandons the generation in hand."""
-
-
 @dataclass(frozen=True)
 class Turn:
     """The generation that is being made."""
@@ -53,31 +47,6 @@ class Turn:
 
     def rng(self, purpose: str) -> np.random.Generator:
         return stream(self.seed, purpose, self.generation)
-
-
-@dataclass
-class Pace:
-    """Cuts work into pieces short enough to look at the clock between them."""
-
-    smallest: int = 1
-    _seconds_each: float = math.inf
-
-    def pieces(self, count: int, deadline: float, weight: float = 1) -> Iterator[slice]:
-        """Slices of `count` items that each cost `weight`. Raises `OutOfTime` at `deadline`."""
-        if deadline == math.inf:
-            yield slice(0, count)
-            return
-        first = 0
-        while first < count:
-            if (began := time.monotonic()) > deadline:
-                raise OutOfTime
-            allowed = max(0.02, (deadline - began) / 4)
-            size = min(
-                count - first, max(self.smallest, int(allowed / self._seconds_each / weight))
-            )
-            yield slice(first, first + size)
-            self._seconds_each = max(1e-12, time.monotonic() - began) / size / weight
-            first += size
 
 
 class Problem(ABC):

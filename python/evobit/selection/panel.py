@@ -1,5 +1,6 @@
 """Which backend scores subsets, and the scores known so far."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from evobit import _core
 from evobit._parallel import Shared, fan_out, processes, threads
 from evobit._types import Errand, Estimator, Floats, Indices, Mask
+from evobit.ga import Pace
 from evobit.selection import native
 from evobit.selection.dataset import Dataset
 from evobit.selection.elm import ELMClassifier, ELMRegressor
@@ -60,6 +62,7 @@ class Panel:
         self._memo = _core.Memo(self.width)
         self._native, self._elm = scoring.native_scorer(draws, errand), scoring.elm_scorer(draws)
         self._is_fast = scoring.backend != "sklearn"
+        self._pace = Pace((threads if self._is_fast else processes)(scoring.n_jobs))
         if not self._is_fast:
             self._python  # noqa: B018 (a misspelt scorer is refused at once)
 
@@ -70,6 +73,10 @@ class Panel:
     def _python(self) -> PythonScorer:
         how = self.scoring
         return PythonScorer(how.estimator, how.data, self.draws, how.scorer, known=self._is_fast)
+
+    def pieces(self, n_masks: int, deadline: float) -> Iterator[slice]:
+        """Slices to score in turn, sized by what masks that were new have cost on these draws."""
+        return self._pace.pieces(n_masks, deadline, tally=lambda: self.scoring.n_scored)
 
     def fold_scores(self, masks: Mask, draw_of: Indices, errand: Errand = None) -> Floats:
         """A row for each mask, padded with 0s if its draw has fewer folds than another."""

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.random import Generator
 
 from evobit import ga
-from evobit._parallel import processes, threads
 from evobit._random import stream
 from evobit._types import Errand, Floats, Indices, Mask
 from evobit.ga import operators
@@ -37,8 +36,6 @@ class SubsetProblem(ga.Problem):
     def __init__(self, space: Space, evaluator: SubsetEvaluator) -> None:
         self.space, self.evaluator, self.n_bits = space, evaluator, space.n_units
         self.panel, self.scoring = evaluator.panel, evaluator.panel.scoring
-        at_once = processes if evaluator.backend == "sklearn" else threads
-        self._pace = ga.Pace(at_once(self.scoring.n_jobs))
         self.probe = np.ones(evaluator.data.X.shape[1], bool)
         """After `check_feasible`, a subset that has a score."""
         # In case time runs out before a generation is whole.
@@ -69,7 +66,7 @@ class SubsetProblem(ga.Problem):
         """The genomes' scores on each fold of their draws, by default the first; and the means."""
         draw_of = np.zeros(len(genomes), np.intp) if draw_of is None else draw_of
         scores, means = np.empty((len(genomes), panel.width)), np.empty(len(genomes))
-        for piece in self._pace.pieces(len(genomes), deadline):
+        for piece in panel.pieces(len(genomes), deadline):
             draws = draw_of[piece]
             scores[piece] = found = panel.fold_scores(
                 self.space.masks(genomes[piece]), draws, errand
