@@ -153,14 +153,41 @@ def test_score_passes_weights_by_their_alias(planted, routed):
 
 def test_weights_that_cannot_be_routed_are_refused(planted, routed):
     selector = GeneticSelector(asking("a"), scoring=accuracy(False), **QUICK)
-    with pytest.raises(TypeError, match="asks for row weights as sample_weight"):
+    with pytest.raises(TypeError, match=r"keyword sample_weight: .* the scorer asks for"):
         selector.fit(*planted, sample_weight=FIT)
     with pytest.raises(ValueError, match=r"by one name, not \['a', 'b'\]"):
         selector.set_params(estimator=asking("a", scaler="b")).fit(*planted, a=FIT, b=SCORE)
 
 
+@pytest.mark.parametrize("scaler", [None, False])
+@pytest.mark.parametrize("last", [None, "a"])
+def test_a_step_that_has_said_nothing_is_not_quietly_unweighted(planted, routed, scaler, last):
+    model, params = asking(last, scaler), {"sample_weight": SCORE} | ({last: FIT} if last else {})
+    selector = GeneticSelector(model, scoring=accuracy(True), **QUICK)
+    if scaler is False and last:
+        assert selector.fit(*planted, **params).inner_score_ > 0.5
+    else:
+        with pytest.raises(UnsetMetadataPassedError):
+            selector.fit(*planted, **params)
+
+
+@pytest.mark.parametrize("is_on", [True, False])
+@pytest.mark.parametrize("value", [None, 2])
+def test_a_mistyped_keyword_is_named(planted, is_on, value):
+    selector = GeneticSelector(GaussianNB(), **QUICK)
+    with config_context(enable_metadata_routing=is_on):
+        selector.fit(*planted, sample_weight=None)
+        with pytest.raises(TypeError, match="unexpected keyword n_job:"):
+            assess(selector, *planted, n_job=value)
+
+
+def test_score_takes_a_column_of_weights_as_fit_does(planted):
+    selector = GeneticSelector(GaussianNB(), **QUICK).fit(*planted, sample_weight=FIT[:, None])
+    assert selector.score(*planted, SCORE[:, None]) == selector.score(*planted, SCORE)
+
+
 def test_without_routing_only_sample_weight_is_known(planted):
-    with pytest.raises(TypeError, match="groups and sample_weight, not weights"):
+    with pytest.raises(TypeError, match="keyword weights: only groups and sample_weight"):
         GeneticSelector(GaussianNB(), **QUICK).fit(*planted, weights=FIT)
 
 
@@ -174,6 +201,11 @@ def test_routed_groups_reach_a_scorer(planted, routed):
     options = {"scoring": scoring, "cv": selector.cv_splits_, "params": {"groups": groups}}
     expected = cross_val_score(GaussianNB(), selector.transform(X), y, **options)
     assert selector.inner_score_ == pytest.approx(expected.mean())
+    outer = {"cv": 2, "params": {"groups": groups}}
+    by_its_own_score = cross_val_score(selector, X, y, **outer)
+    assert np.array_equal(
+        by_its_own_score, cross_val_score(selector, X, y, scoring=scoring, **outer)
+    )
 
 
 def test_other_processes_route_as_this_one_does(planted, routed):

@@ -43,6 +43,17 @@ def _routed(consumer: Any, method: str, params: dict[str, Any]) -> dict[str, Any
     return dict(routed[method][method])
 
 
+def _require_answers(routing: Any, method: str, params: dict[str, Any]) -> None:
+    """Raise for a step at any depth that has not said whether it wants `params`."""
+    if isinstance(routing, MetadataRouter):
+        for _, step in routing:
+            for caller, callee in step.mapping:
+                if caller == method:
+                    _require_answers(step.router, callee, params)
+    else:
+        _routed(routing, method, params)
+
+
 def _wishes(routing: Any) -> Iterator[object]:
     """What each step has said of weights: yes, no, nothing, or an alias."""
     if isinstance(routing, MetadataRouter):
@@ -69,26 +80,23 @@ def weighted_steps(estimator: Estimator) -> list[bool]:
 
 def share_weights(estimator: Estimator, scoring: Any, params: dict[str, Any]) -> tuple[Any, Any]:
     """The row weights for fitting and for scoring, as `cross_val_score` would share them out."""
-    params = {name: values for name, values in params.items() if values is not None}
-    if not (params and _is_on()):
-        _refuse_all_but({_WEIGHTS}, params)
+    given = {name: values for name, values in params.items() if values is not None}
+    if not (_is_on() and (given or params.keys() - {_WEIGHTS})):
+        _refuse(params.keys() - {_WEIGHTS}, _WEIGHTS)
         return params.get(_WEIGHTS), None
     scorer = _judge(estimator, scoring)
     to_fit, to_score = _weight_name(estimator, "fit"), _weight_name(scorer, "score")
-    _routed(estimator, "fit", params)
-    if to_fit not in params:  # a silent scorer is an error only if the weights would go nowhere
-        _routed(scorer, "score", params)
-    _refuse_all_but({to_fit, to_score}, params)
+    _require_answers(get_routing_for_object(estimator), "fit", given)
+    if to_fit not in given:  # a silent scorer is an error only if the weights would go nowhere
+        _require_answers(get_routing_for_object(scorer), "score", given)
+    unwanted = (given.keys() | params.keys() - {_WEIGHTS}) - {to_fit, to_score}
+    _refuse(unwanted, "the row weights that the estimator or the scorer asks for")
     return params.get(to_fit), params.get(to_score)
 
 
-def _refuse_all_but(wanted: set[str], params: dict[str, Any]) -> None:
-    if unknown := ", ".join(sorted(params.keys() - wanted)):
-        raise TypeError(
-            f"fit takes groups and sample_weight, not {unknown}"
-            if not _is_on()
-            else f"neither the estimator nor the scorer asks for row weights as {unknown}"
-        )
+def _refuse(unwanted: set[str], weights: str) -> None:
+    if names := ", ".join(sorted(unwanted)):
+        raise TypeError(f"unexpected keyword {names}: only groups and {weights} are passed on")
 
 
 def fit_arguments(estimator: Estimator, weights: Any, groups: Any) -> dict[str, Any]:

@@ -105,6 +105,7 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     """
 
     __metadata_request__fit = {"groups": True}  # noqa: RUF012
+    __metadata_request__score = {"groups": True}  # noqa: RUF012
 
     def __init__(
         self,
@@ -354,11 +355,18 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         rows = self._selected(X)
         return self.estimator_.decision_function(rows)
 
-    def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The selector's `scoring` of `estimator_` on these rows."""
+    def score(
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> float:
+        """The selector's `scoring` of `estimator_` on these rows. It may ask for `groups`."""
         rows, scorer = self._selected(X), check_scoring(self.estimator_, self.scoring)
-        weights = routing.score_arguments(self.estimator_, self.scoring, sample_weight, None)
-        return float(scorer(self.estimator_, rows, y, **weights))
+        given = (None if part is None else np.ravel(part) for part in (sample_weight, groups))
+        metadata = routing.score_arguments(self.estimator_, self.scoring, *given)
+        return float(scorer(self.estimator_, rows, y, **metadata))
 
     def get_metadata_routing(self) -> MetadataRouter:
         """`fit` asks for `groups`, and for what the estimator's `fit` and the scorer ask for."""
