@@ -57,6 +57,14 @@ def test_known_subsets_say_nothing_of_what_new_ones_cost(elapsed, strategy, repe
     assert 6 < elapsed() / HOUR < 10
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_trying_folds_that_lack_a_class_is_on_the_clock(elapsed):
+    X, y = noise(300, 30)
+    y = np.where(np.arange(300) < 3, 2, y)
+    GeneticSelector(Slow(), max_time=2 * HOUR, random_state=0).fit(X, y)
+    assert elapsed() / HOUR < 3
+
+
 def test_islands_say_nothing_of_what_finalists_cost(elapsed):
     strategy = Auto(population_size=16, max_rows=100)
     selector = GeneticSelector(SlowOnManyRows(), strategy=strategy, max_time=4 * HOUR)

@@ -10,6 +10,13 @@ class OutOfTime(Exception):
     """Abandons the generation in hand."""
 
 
+def time_left(deadline: float) -> float:
+    """In seconds. Raises `OutOfTime` if there is none."""
+    if (seconds := deadline - time.monotonic()) < 0:
+        raise OutOfTime
+    return seconds
+
+
 @dataclass
 class Pace:
     """Cuts work into pieces short enough to look at the clock between them."""
@@ -31,11 +38,9 @@ class Pace:
             return
         first = 0
         while first < count:
-            if (began := time.monotonic()) > deadline:
-                raise OutOfTime
-            affordable = self._work_within(max(0.02, (deadline - began) / 4)) / weight
+            affordable = self._work_within(max(0.02, time_left(deadline) / 4)) / weight
             size = min(count - first, max(self.smallest, int(affordable)))
-            before = tally() if tally else 0
+            began, before = time.monotonic(), tally() if tally else 0
             yield slice(first, first + size)
             if work := weight * (tally() - before if tally else size):
                 seconds = max(1e-9, time.monotonic() - began)

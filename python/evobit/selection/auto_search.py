@@ -12,6 +12,7 @@ from numpy.random import Generator
 from evobit import ga
 from evobit._random import stream
 from evobit._types import Floats, Indices, Mask
+from evobit.ga.pace import time_left
 from evobit.ga.problem import breeding_stream
 from evobit.selection.archipelago import Archipelago
 from evobit.selection.auto import Auto
@@ -78,7 +79,8 @@ class AutoProblem(SubsetProblem):
             return population()
         bred_meanwhile = cache(population)
         self._apart = None  # first, so that the next panel can reuse its memory
-        drawn = [self._usable(splits) or self.evaluator.splits for splits in self._deal(number)]
+        usable = (self._usable(splits, turn.deadline) for splits in self._deal(number))
+        drawn = [splits or self.evaluator.splits for splits in usable]
         self._apart, self._apart_number = Panel(self.scoring, drawn, bred_meanwhile), number
         return bred_meanwhile()
 
@@ -100,10 +102,11 @@ class AutoProblem(SubsetProblem):
         self.count_votes(self.islands.elites(population, fitness), fitness, turn)
         return fitness
 
-    def _usable(self, splits: Draw) -> Draw:
+    def _usable(self, splits: Draw, deadline: float) -> Draw:
         """The `splits` that can be scored: ROC AUC, say, needs both classes."""
         if not (self._draws and self._draws.lack_a_class(splits)):
             return splits
+        time_left(deadline)
         uncounted = Panel(copy.copy(self.scoring), [splits])
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -117,12 +120,13 @@ class AutoProblem(SubsetProblem):
         sizes = sizes_to_try(self.space.low, self.space.high)
         # On a wide table the GA can fit noise so well that the filter's own ranking is better.
         by_vote = state.memory["votes"] + 3e-3 / (self.islands.places + 3)
-        held_back = self._held_back()
-        rankings = np.array([by_vote, -np.log1p(self.islands.places)][: 2 if held_back else 1])
-        merits, votes = rankings.mean(axis=1), by_vote.mean(axis=0)
-        nested = np.array([self.space.top(merit, sizes) for merit in merits])
+        votes = by_vote.mean(axis=0)
         champions = self.islands.elites(state.population, state.fitness)[:, 0]
         try:
+            held_back = self._held_back(deadline)
+            rankings = np.array([by_vote, -np.log1p(self.islands.places)][: 2 if held_back else 1])
+            merits = rankings.mean(axis=1)
+            nested = np.array([self.space.top(merit, sizes) for merit in merits])
             scores = self._race(np.concatenate(nested), deadline)
             unseen = self._unseen(held_back, rankings, sizes, deadline)
             champion_scores = self.fitness(champions, deadline)
@@ -156,14 +160,14 @@ class AutoProblem(SubsetProblem):
             hedged if hedged.sum() < min(safe.sum(), 2 / 3 * everything.sum()) else safe
         )
 
-    def _held_back(self) -> dict[int, Draw]:
+    def _held_back(self, deadline: float) -> dict[int, Draw]:
         """Each island's bag, and the rows that it never saw; if two or more have such rows."""
         if not self._draws:
             return {}
         rows = self._draws.all_rows
         if not len(self._bags[0]) < len(rows) <= self._strategy.confirm_rows:
             return {}
-        draws = (self._usable([(bag, np.delete(rows, bag))]) for bag in self._bags)
+        draws = (self._usable([(bag, np.delete(rows, bag))], deadline) for bag in self._bags)
         usable = {island: draw for island, draw in enumerate(draws) if draw}
         return usable if len(usable) > 1 else {}
 
@@ -190,7 +194,8 @@ class AutoProblem(SubsetProblem):
             means = failed_last(scores.mean(axis=1))
             close = means >= means.max() - 4 * np.std(scores[means.argmax()]) / np.sqrt(n_folds)
             more = scores[:, :n_folds].copy()  # the others repeat theirs
-            splits = self._usable(*self._draws.deal([rows], draw)) if close.sum() > 1 else []
+            [dealt] = self._draws.deal([rows], draw) if close.sum() > 1 else [[]]
+            splits = self._usable(dealt, deadline)
             if len(splits) == n_folds:
                 panel = Panel(self.scoring, [splits])
                 more[close] = self.fold_scores(panel, genomes[close], deadline)[0]
