@@ -184,6 +184,8 @@ def test_a_mistyped_keyword_is_named(planted, is_on, value):
 def test_score_takes_a_column_of_weights_as_fit_does(planted):
     selector = GeneticSelector(GaussianNB(), **QUICK).fit(*planted, sample_weight=FIT[:, None])
     assert selector.score(*planted, SCORE[:, None]) == selector.score(*planted, SCORE)
+    with pytest.raises(ValueError, match="sample_weight must have one value for each row"):
+        selector.score(*planted, SCORE.reshape(80, 2))
 
 
 def test_without_routing_only_sample_weight_is_known(planted):

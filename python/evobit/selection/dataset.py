@@ -31,9 +31,9 @@ class Dataset:
         if y is None:
             raise ValueError("Feature selection requires y to be passed, but the target y is None")
         if (target := np.asarray(y)).shape[1:] in ((), (1,)):
-            target = _by_row("y", y)
+            target = by_row("y", y)
         labels = None if groups is None else _group_labels(groups)
-        shares = [w if w is None else _by_row("sample_weight", w).astype(float) for w in weights]
+        shares = [w if w is None else by_row("sample_weight", w).astype(float) for w in weights]
         check_consistent_length(X, target, labels, *shares)
         given_y = y if hasattr(y, "iloc") and np.ndim(y) == target.ndim else target
         return cls(X, target, labels, *shares, given_y=given_y)
@@ -86,7 +86,7 @@ class Dataset:
         return _is_constant(X.astype(str) if X.dtype == object else X)
 
 
-def _by_row(name: str, values: ArrayLike) -> Array:
+def by_row(name: str, values: ArrayLike) -> Array:
     """One value for each row, from a vector or a single column."""
     cells = np.asarray(values)
     if not cells.ndim or cells.size != len(cells):
@@ -103,7 +103,7 @@ def _by_row(name: str, values: ArrayLike) -> Array:
 
 
 def _group_labels(groups: ArrayLike) -> Array:
-    labels = _by_row("groups", groups)
+    labels = by_row("groups", groups)
     if labels.dtype == object and len({isinstance(label, str) for label in labels}) > 1:
         raise ValueError("groups mixes text with other labels; make them all one or the other")
     return labels

@@ -24,7 +24,7 @@ from evobit.ga.strategies import STRATEGIES
 from evobit.selection import estimators, routing
 from evobit.selection.auto import Auto
 from evobit.selection.auto_search import AutoProblem
-from evobit.selection.dataset import Dataset
+from evobit.selection.dataset import Dataset, by_row
 from evobit.selection.evaluator import SubsetEvaluator
 from evobit.selection.rows import Draws
 from evobit.selection.search import Choice, SubsetProblem
@@ -364,8 +364,9 @@ class GeneticSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     ) -> float:
         """The selector's `scoring` of `estimator_` on these rows. It may ask for `groups`."""
         rows, scorer = self._selected(X), check_scoring(self.estimator_, self.scoring)
-        given = (None if part is None else np.ravel(part) for part in (sample_weight, groups))
-        metadata = routing.score_arguments(self.estimator_, self.scoring, *given)
+        weights = None if sample_weight is None else by_row("sample_weight", sample_weight)
+        labels = None if groups is None else by_row("groups", groups)
+        metadata = routing.score_arguments(self.estimator_, self.scoring, weights, labels)
         return float(scorer(self.estimator_, rows, y, **metadata))
 
     def get_metadata_routing(self) -> MetadataRouter:
