@@ -35,6 +35,7 @@ class Scoring:
         if self._twin or type(self._model) in (ELMClassifier, ELMRegressor):
             self._numeric = native.Numeric.of(steps, data, scorer, seed)
         self.backend = "sklearn" if not self._numeric else "native" if self._twin else "numpy"
+        self.n_at_once = processes(n_jobs) if self.backend == "sklearn" else self._threads
         if self.backend == "native":
             native.check_parameters(steps)
 
@@ -62,7 +63,7 @@ class Panel:
         self._memo = _core.Memo(self.width)
         self._native, self._elm = scoring.native_scorer(draws, errand), scoring.elm_scorer(draws)
         self._is_fast = scoring.backend != "sklearn"
-        self._pace = Pace((threads if self._is_fast else processes)(scoring.n_jobs))
+        self._pace = Pace(scoring.n_at_once)
         if not self._is_fast:
             self._python  # noqa: B018 (a misspelt scorer is refused at once)
 

@@ -80,16 +80,17 @@ def weighted_steps(estimator: Estimator) -> list[bool]:
 
 def share_weights(estimator: Estimator, scoring: Any, params: dict[str, Any]) -> tuple[Any, Any]:
     """The row weights for fitting and for scoring, as `cross_val_score` would share them out."""
-    given = {name: values for name, values in params.items() if values is not None}
-    if not (_is_on() and (given or params.keys() - {_WEIGHTS})):
+    if params.get(_WEIGHTS) is None:
+        params = {name: values for name, values in params.items() if name != _WEIGHTS}
+    if not (params and _is_on()):
         _refuse(params.keys() - {_WEIGHTS}, _WEIGHTS)
         return params.get(_WEIGHTS), None
     scorer = _judge(estimator, scoring)
     to_fit, to_score = _weight_name(estimator, "fit"), _weight_name(scorer, "score")
-    _require_answers(get_routing_for_object(estimator), "fit", given)
-    if to_fit not in given:  # a silent scorer is an error only if the weights would go nowhere
-        _require_answers(get_routing_for_object(scorer), "score", given)
-    unwanted = (given.keys() | params.keys() - {_WEIGHTS}) - {to_fit, to_score}
+    _require_answers(get_routing_for_object(estimator), "fit", params)
+    if params.get(to_fit) is None:  # a silent scorer is an error only if the weights go nowhere
+        _require_answers(get_routing_for_object(scorer), "score", params)
+    unwanted = params.keys() - {to_fit, to_score}
     _refuse(unwanted, "the row weights that the estimator or the scorer asks for")
     return params.get(to_fit), params.get(to_score)
 
